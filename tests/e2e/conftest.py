@@ -1,0 +1,74 @@
+import contextlib
+import subprocess
+
+import pytest
+import zmq
+
+# Must precede the imports, or a failed assertion in a helper would not show its values.
+pytest.register_assert_rewrite("harness", "oracle")
+
+from harness import RECALLD, Daemon, Prometheus, assert_no_sanitizer_report  # noqa: E402
+
+
+@pytest.fixture
+def launcher(tmp_path_factory):
+    """Makes servers, each in a folder of its own, and stops them after the test. Pytest shows their logs on failure."""
+    with contextlib.ExitStack() as cleanup:
+        def launch(kind, *args, start=True, **kwargs):
+            server = kind(tmp_path_factory.mktemp(kind.__name__.lower()), *args, **kwargs)
+            cleanup.callback(lambda: print(f"--- {' '.join(server.args)}\n{server.log}"))
+            cleanup.callback(server.stop)
+            if start:
+                server.start()
+            return server
+
+        yield launch
+
+
+@pytest.fixture
+def serve(launcher):
+    return lambda *args, **kwargs: launcher(Daemon, *args, **kwargs)
+
+
+@pytest.fixture
+def prometheus(launcher):
+    return lambda *args, **kwargs: launcher(Prometheus, *args, **kwargs)
+
+
+@pytest.fixture
+def recalld():
+    def run(*args, input="", **kwargs):
+        result = subprocess.run(
+            [RECALLD, *map(str, args)], input=input, capture_output=True, encoding="utf-8", errors="replace",
+            timeout=60, **kwargs)
+        assert_no_sanitizer_report(result.stderr)
+        assert result.returncode in (0, 1, 2), result
+        return result
+
+    return run
+
+
+@pytest.fixture
+def zmq_socket():
+    """Makes ZeroMQ sockets that time out rather than hang."""
+    context = zmq.Context()
+    sockets = []
+
+    def make(kind, **options):
+        sockets.append(context.socket(kind))
+        for name, value in {"linger": 0, "sndtimeo": 20_000, "rcvtimeo": 20_000, **options}.items():
+            setattr(sockets[-1], name, value)
+        return sockets[-1]
+
+    yield make
+    context.destroy(linger=0)
+
+
+@pytest.fixture
+def push(zmq_socket):
+    def connect(endpoint, **options):
+        socket = zmq_socket(zmq.PUSH, **options)
+        socket.connect(endpoint)
+        return socket
+
+    return connect
