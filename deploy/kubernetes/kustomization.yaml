@@ -1,0 +1,6 @@
+# One daemon. sharded/ has several, on Kafka.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - base
+  - monitoring
