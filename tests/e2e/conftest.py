@@ -5,9 +5,10 @@ import pytest
 import zmq
 
 # Must precede the imports, or a failed assertion in a helper would not show its values.
-pytest.register_assert_rewrite("harness", "oracle")
+pytest.register_assert_rewrite("harness", "kafka_cluster", "oracle", "scrape")
 
-from harness import RECALLD, Daemon, Prometheus, assert_no_sanitizer_report  # noqa: E402
+from harness import ALL, RECALLD, Daemon, Metrics, Prometheus, assert_no_sanitizer_report  # noqa: E402
+from kafka_cluster import KafkaCluster  # noqa: E402
 
 
 @pytest.fixture
@@ -31,6 +32,12 @@ def serve(launcher):
 
 
 @pytest.fixture
+def daemon(serve):
+    """A daemon whose one window never forgets."""
+    return serve(ALL)
+
+
+@pytest.fixture
 def prometheus(launcher):
     return lambda *args, **kwargs: launcher(Prometheus, *args, **kwargs)
 
@@ -46,6 +53,28 @@ def recalld():
         return result
 
     return run
+
+
+@pytest.fixture
+def replay(recalld):
+    """The metrics of a replay that must succeed."""
+    def run(*args, **kwargs):
+        result = recalld("replay", *args, "--format", "prometheus", **kwargs)
+        assert result.returncode == 0, result.stderr
+        return Metrics(result.stdout)
+
+    return run
+
+
+@pytest.fixture
+def save(tmp_path):
+    """Writes text or bytes to a temporary file, and returns its path."""
+    def write(name, content):
+        path = tmp_path / name
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return write
 
 
 @pytest.fixture
@@ -72,3 +101,9 @@ def push(zmq_socket):
         return socket
 
     return connect
+
+
+@pytest.fixture
+def kafka():
+    with contextlib.ExitStack() as cleanup:
+        yield lambda *args: cleanup.enter_context(contextlib.closing(KafkaCluster(*args)))

@@ -17,9 +17,13 @@ from pathlib import Path
 
 import yaml
 
+from scrape import Metrics
+
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("RECALLD_BUILD", ROOT / "build")).resolve()
 RECALLD = BUILD / "recalld"
+
+ALL = "defaults: {windows: [all]}\n"
 
 Reply = namedtuple("Reply", "status headers body")
 
@@ -80,46 +84,6 @@ def assert_no_sanitizer_report(log):
     assert not re.search(r"Sanitizer|runtime error:", log), log
 
 
-class Metrics:
-    """A page of Prometheus text. `samples` maps (name, sorted label pairs) to the value."""
-
-    _SAMPLE = re.compile(r"(\w+)(?:\{(.*)\})? (\S+)")
-    _LABEL = re.compile(r'(\w+)="((?:[^"\\]|\\.)*)"')
-
-    def __init__(self, text):
-        self.samples = {}
-        for line in text.split("\n"):
-            if not line or line.startswith("#"):
-                continue
-            match = self._SAMPLE.fullmatch(line)
-            assert match, f"not a sample: {line}"
-            labels = ((key, json.loads(f'"{value}"', strict=False))
-                      for key, value in self._LABEL.findall(match[2] or ""))
-            key = (match[1], tuple(sorted(labels)))
-            # Prometheus would drop a repeated series silently, and promtool does not notice one.
-            assert key not in self.samples, f"repeated series: {line}"
-            self.samples[key] = float(match[3])
-
-    def select(self, name, **labels):
-        """(labels, value) of each series that has these labels. Write `class_` for the label `class`."""
-        wanted = {(key.rstrip("_"), str(value)) for key, value in labels.items()}
-        return [(dict(pairs), value) for (found, pairs), value in self.samples.items()
-                if found == name and wanted.issubset(pairs)]
-
-    def value(self, name, **labels):
-        """The one matching series' value, or None."""
-        found = self.select(name, **labels)
-        assert len(found) <= 1, f"{name} {labels} is ambiguous: {found}"
-        return found[0][1] if found else None
-
-    def total(self, name, **labels):
-        return sum(value for _, value in self.select(name, **labels))
-
-    def figure(self, name, window="all", **labels):
-        """A window's gauge, named without `classifier_`."""
-        return self.value(f"classifier_{name}", window=window, **labels)
-
-
 class Server:
     """A child process that serves HTTP and can be stopped and started again on the same address."""
 
@@ -156,6 +120,12 @@ class Server:
     def start(self):
         self.launch()
         wait_for(self._ready, timeout=60)
+
+    def fail_to_start(self):
+        """Runs a server that is expected to give up, and returns its exit status and what this run logged."""
+        earlier = len(self.log)
+        self.launch()
+        return self.wait(), self.log[earlier:]
 
     def stop(self):
         self._end(signal.SIGTERM, 0)
@@ -202,9 +172,9 @@ class Server:
 class Daemon(Server):
     """`recalld serve` or `recalld demo`. `config` is YAML text or a dict; `endpoint` is the default PULL socket."""
 
-    def __init__(self, folder, config=None, command="serve", flags=(), host="127.0.0.1"):
-        port = free_port()
-        super().__init__([RECALLD, command, "--listen", f"{host}:{port}", *flags], f"127.0.0.1:{port}")
+    def __init__(self, folder, config=None, command="serve", flags=()):
+        address = free_address()
+        super().__init__([RECALLD, command, "--listen", address, *flags], address)
         self.config_file = folder / "recalld.yaml"
         self.state_dir = folder / "state"
         self.endpoint = None
@@ -242,6 +212,9 @@ class Daemon(Server):
     def wait_until(self, condition, timeout=20):
         """Returns the first scrape of which `condition` holds."""
         return wait_for(lambda: condition(metrics := self.metrics()) and metrics, timeout)
+
+    def wait_for_log(self, text):
+        wait_for(lambda: text in self.log)
 
     def wait_for_events(self, count, timeout=20):
         metrics = self.wait_until(lambda page: page.total("recalld_events_total") >= count, timeout)

@@ -1,0 +1,44 @@
+"""librdkafka's mock cluster on loopback, with kcat as a client that shares no code of ours."""
+
+import json
+import subprocess
+
+from harness import BUILD
+
+
+class KafkaCluster:
+    def __init__(self, partitions, *topics):
+        self._process = subprocess.Popen(
+            [BUILD / "recalld_load", "kafka-broker", str(partitions), *topics],
+            stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+        self.address = self._process.stdout.readline().strip()
+        assert self.address, "the mock cluster did not start"
+
+    def close(self):
+        try:
+            self._process.communicate(timeout=20)
+        finally:
+            self._process.kill()
+
+    def switch(self, state):
+        """`state` is "down" or "up"."""
+        print(state, file=self._process.stdin, flush=True)
+        assert self._process.stdout.readline() == "ok\n"
+
+    def produce(self, topic, events):
+        """Events are keyed by id. Text goes as it is; it and events with no id are spread by their position."""
+        records = (f"{event.get('id', n)}\t{json.dumps(event)}\n" if isinstance(event, dict) else f"{n}\t{event}\n"
+                   for n, event in enumerate(events))
+        self._kcat(topic, "-P", "-K", "\t", "-X", "partitioner=murmur2_random", input="".join(records))
+
+    def partitions_by_key(self, topic):
+        return dict(line.split() for line in self._kcat(topic, "-C", "-e", "-q", "-f", "%k %p\n").splitlines())
+
+    def input(self, *topics, **settings):
+        """A daemon's config for reading these topics."""
+        return {"defaults": {"windows": ["all", "1h"]},
+                "inputs": [{"kafka": self.address, "topics": list(topics), **settings}]}
+
+    def _kcat(self, topic, *args, input=""):
+        return subprocess.run(["kcat", "-b", self.address, "-t", topic, *args],
+                              input=input, stdout=subprocess.PIPE, text=True, check=True, timeout=60).stdout

@@ -1,0 +1,100 @@
+import time
+
+from harness import ALL
+from oracle import Truth
+from streams import apart, binary
+
+
+def test_three_shards_and_a_merger_equal_one_process_through_crashes_and_an_outage(kafka, serve):
+    cluster = kafka(6, "predictions", "outcomes", "fleet:1")
+    shards = [serve(cluster.input("predictions", "outcomes", shard=f"{k}/3", summary_topic="fleet")) for k in range(3)]
+    merger = serve({**cluster.input(), "inputs": [{"kafka_summaries": cluster.address, "topics": ["fleet"]}]})
+    single = serve(ALL)
+    sent = []
+
+    def produce(seed):
+        # A repeated example that has no id cannot be told from a new one, so only exact offsets keep these right.
+        joined, anonymous = binary(3_000, seed, segments={"round": str(seed)}), binary(500, seed + 100)
+        predictions, outcomes = apart(joined, prefix=seed)
+        cluster.produce("predictions", predictions + anonymous)
+        cluster.produce("outcomes", outcomes)
+        single.post(predictions + anonymous + outcomes)
+        sent.extend(joined + anonymous)
+
+    def merged():
+        return merger.wait_until(lambda page: (page.figure("window_examples") or 0) >= len(sent), timeout=60)
+
+    produce(1)
+    shards[0].kill()
+    produce(2)
+    shards[0].start()
+    merged()
+    merger.kill()
+
+    cluster.switch("down")
+    shards[1].wait_until(lambda page: page.value("recalld_kafka_input_up") == 0, timeout=60)
+    cluster.switch("up")
+    produce(3)
+    merger.start()
+
+    fleet, one = merged(), single.metrics()
+    for metrics, window in ((one, "all"), (fleet, "all"), (fleet, "1h")):
+        Truth(sent).check(metrics, window=window)
+    for name in ("classifier_segment_confusion", "classifier_examples_total", "classifier_predictions_total"):
+        for labels, value in one.select(name):
+            assert fleet.value(name, **labels) == value, (name, labels)
+    assert [value for _, value in fleet.select("recalld_shard_stale")] == [0, 0, 0]
+    assert fleet.value("recalld_role_info", role="merger") == 1
+    shares = [shard.metrics().figure("window_examples") for shard in shards]
+    assert sum(shares) == len(sent) and min(shares) > 0
+
+
+def test_a_bad_record_does_not_block_its_partition(kafka, serve):
+    cluster = kafka(1, "events")
+    examples = binary(100)
+    cluster.produce("events", [*examples[:50], "not JSON", *examples[50:]])
+    daemon = serve(cluster.input("events"))
+    metrics = daemon.wait_for_events(100)
+    Truth(examples).check(metrics)
+    assert metrics.total("recalld_rejected_events_total") == 1
+    daemon.wait_until(lambda page: page.value("recalld_kafka_lag_records", topic="events", partition=0) == 0)
+
+
+def test_no_default_applies_because_one_topic_of_a_backlog_was_read_first(kafka, serve):
+    cluster = kafka(2, "predictions", "outcomes")
+    examples = binary(5_000, time=time.time() - 600)
+    predictions, outcomes = apart(examples)
+    cluster.produce("predictions", predictions)
+    cluster.produce("outcomes", [{**outcome, "time": examples[0]["time"] + 1} for outcome in outcomes])
+    config = cluster.input("predictions", "outcomes")
+    config["defaults"].update(settle="1m", default_actual=0)
+    daemon = serve(config)
+    daemon.wait_for_events(10_000)
+    metrics = daemon.wait_until(lambda page: page.figure("window_examples") == 5_000)
+    Truth(examples).check(metrics)
+    assert metrics.value("recalld_join_results_total", result="defaulted") == 0
+
+
+def assert_gives_up(daemon, *words):
+    status, log = daemon.fail_to_start()
+    assert status in (1, 2)
+    assert [word for word in words if word not in log] == []
+
+
+def test_a_missing_topic_is_named(kafka, serve):
+    assert_gives_up(serve(kafka(2, "events").input("misspelt"), start=False), "misspelt")
+
+
+def test_shards_need_topics_with_equal_partition_counts(kafka, serve):
+    config = kafka(6, "predictions", "outcomes:4").input("predictions", "outcomes", shard="0/2")
+    assert_gives_up(serve(config, start=False), "partitions", "predictions", "outcomes")
+
+
+def test_a_changed_number_of_shards_is_refused(kafka, serve):
+    cluster = kafka(6, "events")
+    cluster.produce("events", apart(binary(100))[0])
+    daemon = serve(cluster.input("events", shard="0/2"))
+    daemon.wait_until(lambda page: page.total("recalld_events_total"))
+    daemon.stop()
+    daemon.configure(cluster.input("events", shard="0/3"))
+    assert_gives_up(daemon, "0/2", "0/3")
