@@ -72,6 +72,11 @@ def test_a_single_column_is_one_value_per_row(sent):
     assert sent("outcomes", iter("ab"), np.array([[1], [0]])) == [{"id": "a", "actual": 1}, {"id": "b", "actual": 0}]
 
 
+def test_models_and_segments_may_differ_by_row(sent):
+    assert sent("predictions", None, [0, 1], model=np.array(["a", "b"]), segments=pd.Series([{"s": 1}, {"s": 2}])) == [
+        {"model": "a", "score": 0, "segments": {"s": 1}}, {"model": "b", "score": 1, "segments": {"s": 2}}]
+
+
 def test_an_empty_batch_sends_nothing(sent):
     assert sent("predictions", [], np.empty((0, 2)), segments={"site": []}) == []
 

@@ -31,7 +31,7 @@ def _spread(values: Any, column: list[Any] | None, count: int) -> Iterable[Any]:
 
 
 def _segment_rows(segments: Any, count: int) -> Any:
-    if not hasattr(segments, "keys"):
+    if not (isinstance(segments, Mapping) or hasattr(segments, "columns")):
         return segments
     columns = [_spread(values, _column(values), count) for _, values in segments.items()]
     return [dict(zip(segments.keys(), row)) for row in zip(*columns)] or None

@@ -54,20 +54,19 @@ def _object(pairs: Any) -> str:
 
 def _scores(score: Any, classes: Any) -> str:
     """A score of any shape as a `score` or `scores` field."""
-    if isinstance(score, Mapping):
-        return ',"scores":' + _object(score.items())
-    if classes is None and hasattr(score, "columns"):
-        classes = score.columns
-    elif classes is None and hasattr(score, "keys") and len(score) > 1:
-        classes = score.keys()
-    score = plain(score.to_numpy() if hasattr(score, "columns") else score)
+    if type(score) is not list:
+        if isinstance(score, Mapping):
+            return ',"scores":' + _object(score.items())
+        if classes is None and hasattr(score, "keys"):  # A data frame's columns, or the index of a series.
+            classes = score.keys()
+        score = plain(score.to_numpy() if hasattr(score, "columns") else score)
     # One row of predict_proba comes as [[p, q]], and of a sigmoid output as [[p]].
     while isinstance(score, list) and len(score) == 1 and not isinstance(score[0], dict):
         score = score[0]
     if not isinstance(score, list):
         return ',"score":' + _json(score)
     if classes is None:
-        return ',"scores":' + _dumps(score)
+        return ',"scores":[' + ",".join(map(_json, score)) + "]"
     if len(classes) != len(score):
         raise ValueError(f"{len(score)} scores for {len(classes)} classes")
     return ',"scores":' + _object(zip(classes, score))

@@ -98,28 +98,27 @@ class Producer:
         `score` is the positive class's score, a mapping of class to score, or one score for each of `classes`.
         With `actual` the prediction is an example at once, and `id` may be None.
         """
-        self._send(model or self._model, id, score, classes, predicted, confidence, actual, weight,
+        self._send(self._model if model is None else model, id, score, classes, predicted, confidence, actual, weight,
                    self._version if version is None else version, segments, time)
 
     def outcome(self, id: Any, actual: Any, *, weight: Any = None, time: Any = None, model: str | None = None) -> None:
         """Sends the true class of whatever was predicted under `id`."""
-        self._send(model or self._model, id, None, None, None, None, actual, weight, None, None, time)
+        self._send(self._model if model is None else model, id, None, None, None, None, actual, weight, None, None, time)
 
     def predictions(self, ids: Any, scores: Any = None, *, classes: Any = None, predicted: Any = None,
                     confidence: Any = None, actual: Any = None, weight: Any = None, version: Any = None,
-                    segments: Any = None, time: Any = None, model: str | None = None) -> None:
+                    segments: Any = None, time: Any = None, model: Any = None) -> None:
         """Sends a prediction per row. Each argument is a column, read by position, or one value for every row.
 
         `scores` may be what `predict_proba` returned, with `classes=model.classes_`. `segments` is a data frame, a
         mapping of name to column, or a mapping per row.
         """
-        self._send_rows(Fields(model or self._model, ids, scores, classes, predicted, confidence, actual, weight,
-                               self._version if version is None else version, segments, time))
+        self._send_rows(Fields(self._model if model is None else model, ids, scores, classes, predicted, confidence,
+                               actual, weight, self._version if version is None else version, segments, time))
 
-    def outcomes(self, ids: Any, actual: Any, *, weight: Any = None, time: Any = None,
-                 model: str | None = None) -> None:
+    def outcomes(self, ids: Any, actual: Any, *, weight: Any = None, time: Any = None, model: Any = None) -> None:
         """Sends an outcome per row."""
-        self._send_rows(Fields(model or self._model, ids, actual=actual, weight=weight, time=time))
+        self._send_rows(Fields(self._model if model is None else model, ids, actual=actual, weight=weight, time=time))
 
     @property
     def dropped(self) -> int:
