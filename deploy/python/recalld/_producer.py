@@ -103,7 +103,8 @@ class Producer:
 
     def outcome(self, id: Any, actual: Any, *, weight: Any = None, time: Any = None, model: str | None = None) -> None:
         """Sends the true class of whatever was predicted under `id`."""
-        self._send(self._model if model is None else model, id, None, None, None, None, actual, weight, None, None, time)
+        self._send(self._model if model is None else model, id, None, None, None, None, actual, weight,
+                   None, None, time)
 
     def predictions(self, ids: Any, scores: Any = None, *, classes: Any = None, predicted: Any = None,
                     confidence: Any = None, actual: Any = None, weight: Any = None, version: Any = None,
