@@ -1,0 +1,40 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace recalld::http {
+
+struct Request {
+  std::string method;
+  std::string path;
+  std::map<std::string, std::string> query;
+  /// By lower-case name.
+  std::map<std::string, std::string> headers;
+  std::string body;
+
+  [[nodiscard]] std::string_view header(const std::string& name) const {
+    const auto found = headers.find(name);
+    return found == headers.end() ? std::string_view{} : found->second;
+  }
+  [[nodiscard]] std::optional<std::string> parameter(const std::string& name) const {
+    const auto found = query.find(name);
+    return found == query.end() ? std::nullopt : std::optional{found->second};
+  }
+};
+
+struct Response {
+  unsigned status = 200;
+  std::string body;
+  std::string_view content_type = "text/plain; charset=utf-8";
+  /// Whole lines, without their endings.
+  std::vector<std::string_view> headers;
+};
+
+/// May be called once, from any thread.
+using Respond = std::function<void(Response)>;
+
+}  // namespace recalld::http

@@ -1,0 +1,313 @@
+#include "daemon/http/server.hpp"
+
+#include <curl/curl.h>
+
+#include <boost/asio/co_spawn.hpp>
+#include <boost/asio/detached.hpp>
+#include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/redirect_error.hpp>
+#include <boost/asio/signal_set.hpp>
+#include <boost/asio/ssl/stream.hpp>
+#include <boost/asio/steady_timer.hpp>
+#include <boost/asio/thread_pool.hpp>
+#include <boost/asio/write.hpp>
+#include <boost/beast/core/flat_buffer.hpp>
+#include <boost/beast/http/parser.hpp>
+#include <boost/beast/http/string_body.hpp>
+#include <list>
+
+#include "lib/base/text.hpp"
+
+namespace recalld::http {
+
+namespace asio = boost::asio;
+namespace beast = boost::beast;
+using asio::awaitable;
+using asio::use_awaitable;
+using asio::ip::tcp;
+
+struct Tls {
+  asio::ssl::context context{asio::ssl::context::tls_server};
+};
+
+namespace {
+
+using Parser = beast::http::request_parser<beast::http::string_body>;
+using Time = std::chrono::steady_clock::time_point;
+
+/// Bodies up to this size never wait for room.
+constexpr std::size_t small_body = 64 << 10;
+/// How many bodies of the largest size may be in hand at once.
+constexpr std::size_t bodies_at_once = 4;
+
+std::string unescape(std::string text) {
+  std::ranges::replace(text, '+', ' ');
+  int length = 0;
+  const std::unique_ptr<char, decltype(&curl_free)> plain{curl_easy_unescape(nullptr, text.c_str(), 0, &length), curl_free};
+  return plain ? std::string{plain.get(), static_cast<std::size_t>(length)} : "";
+}
+
+Request request_of(const Parser& parser) {
+  const std::string target{parser.get().target()};
+  const auto mark = std::min(target.find('?'), target.size());
+  Request request{std::string{parser.get().method_string()}, target.substr(0, mark)};
+  for (const auto& pair : mark < target.size() ? split(target.substr(mark + 1), '&') : std::vector<std::string>{}) {
+    const auto equals = std::min(pair.find('='), pair.size());
+    request.query[unescape(pair.substr(0, equals))] = equals < pair.size() ? unescape(pair.substr(equals + 1)) : "";
+  }
+  for (const auto& field : parser.get()) request.headers[lowercase(field.name_string())] = std::string{field.value()};
+  return request;
+}
+
+std::string head_of(const Response& response, bool keep_alive) {
+  std::string head = "HTTP/1.1 " + std::to_string(response.status) + " " + std::string{beast::http::obsolete_reason(beast::http::int_to_status(response.status))};
+  head.append("\r\nContent-Type: ").append(response.content_type).append("\r\nContent-Length: ").append(std::to_string(response.body.size()));
+  head.append("\r\nX-Content-Type-Options: nosniff\r\nCross-Origin-Resource-Policy: same-origin\r\nCache-Control: no-store\r\nConnection: ");
+  head.append(keep_alive ? "keep-alive" : "close");
+  for (const auto line : response.headers) head.append("\r\n").append(line);
+  return head + "\r\n\r\n";
+}
+
+/// One client. Its bytes go through here, so that the rest is the same with TLS and without.
+struct Connection {
+  explicit Connection(tcp::socket client) : socket(std::move(client)), pause(socket.get_executor()) {}
+
+  awaitable<void> read_more() {
+    const auto space = input.prepare(std::clamp<std::size_t>(2 * last_read, 4096, 256 << 10));
+    if (secure) {
+      last_read = co_await secure->async_read_some(space, use_awaitable);
+    } else {
+      last_read = co_await socket.async_read_some(space, use_awaitable);
+    }
+    input.commit(last_read);
+  }
+
+  awaitable<void> write(std::string_view head, std::string_view body) {
+    const std::array<asio::const_buffer, 2> buffers{asio::buffer(head), asio::buffer(body)};
+    if (secure) {
+      co_await asio::async_write(*secure, buffers, use_awaitable);
+    } else {
+      co_await asio::async_write(socket, buffers, use_awaitable);
+    }
+  }
+
+  /// Feeds the parser until it has the header, or the whole message.
+  awaitable<beast::error_code> parse(Parser& parser, bool whole) {
+    parser.eager(whole);
+    while (whole ? !parser.is_done() : !parser.is_header_done()) {
+      beast::error_code error = beast::http::error::need_more;
+      if (input.size() > 0) input.consume(parser.put(input.data(), error = {}));
+      if (error && error != beast::http::error::need_more) co_return error;
+      if (error && input.size() > (1U << 20)) co_return beast::http::error::buffer_overflow;
+      if (error) co_await read_more();
+    }
+    co_return beast::error_code{};
+  }
+
+  /// Until `until`, or until `pause` is cancelled.
+  awaitable<void> sleep(Time until) {
+    beast::error_code ignored;
+    pause.expires_at(until);
+    co_await pause.async_wait(asio::redirect_error(use_awaitable, ignored));
+  }
+
+  void close() {
+    beast::error_code ignored;
+    std::ignore = socket.close(ignored);
+  }
+
+  tcp::socket socket;
+  std::shared_ptr<Tls> tls;
+  std::optional<asio::ssl::stream<tcp::socket&>> secure;
+  beast::flat_buffer input;
+  std::size_t last_read = 0;
+  asio::steady_timer pause;
+  Time deadline = Time::max();
+  /// It has a request that was let in, so closing it would lose something.
+  bool working = false;
+  std::size_t reserved = 0;
+};
+
+}  // namespace
+
+struct Server::State {
+  State(const HostPort& address, Handler& on_request) : handler(&on_request) {
+    const tcp::endpoint endpoint = tcp::resolver{io}.resolve(address.host == "localhost" ? "127.0.0.1" : address.host, std::to_string(address.port)).begin()->endpoint();
+    acceptor = tcp::acceptor{io, endpoint};
+    port = acceptor.local_endpoint().port();
+  }
+
+  [[nodiscard]] Time timeout() const { return std::chrono::steady_clock::now() + std::chrono::milliseconds{limits.client_timeout}; }
+
+  awaitable<Response> ask_handler(Connection& client, Request request) {
+    std::optional<Response> answer;
+    client.deadline = Time::max();
+    handler->handle(std::move(request), [&](Response response) {
+      asio::post(io, [&, response = std::move(response)]() mutable {
+        answer = std::move(response);
+        client.pause.cancel();
+      });
+    });
+    while (!answer) co_await client.sleep(Time::max());
+    co_return std::move(*answer);
+  }
+
+  awaitable<Response> answer(Connection& client, Parser& parser) {
+    parser.header_limit(32 << 10);
+    parser.body_limit(limits.message_size);
+    beast::error_code error = co_await client.parse(parser, false);
+    if (!error) {
+      Request request = request_of(parser);
+      if (auto refusal = handler->screen(request)) co_return std::move(*refusal);
+      client.working = true;
+      const std::size_t size = parser.is_done() ? 0 : parser.content_length().value_or(limits.message_size);
+      while (size > small_body && bodies > 0 && bodies + size > bodies_at_once * limits.message_size) {
+        co_await client.sleep(std::chrono::steady_clock::now() + std::chrono::milliseconds{5});
+        client.deadline = timeout();
+      }
+      bodies += client.reserved = size;
+      if (lowercase(request.header("expect")) == "100-continue") co_await client.write("HTTP/1.1 100 Continue\r\n\r\n", "");
+      error = co_await client.parse(parser, true);
+      request.body = std::move(parser.get().body());
+      if (!error) co_return co_await ask_handler(client, std::move(request));
+    }
+    if (error == beast::http::error::body_limit) co_return Response{413, "The body is longer than limits.message_size; split it.\n"};
+    co_return Response{error == beast::http::error::header_limit ? 431U : 400U, "Not a valid HTTP request: " + error.message() + "\n"};
+  }
+
+  awaitable<void> converse(Connection& client) {
+    client.socket.set_option(tcp::no_delay{true});
+    client.deadline = timeout();
+    if ((client.tls = tls)) {
+      client.secure.emplace(client.socket, client.tls->context);
+      co_await client.secure->async_handshake(asio::ssl::stream_base::server, use_awaitable);
+    }
+    for (bool keep_alive = true; keep_alive;) {
+      client.deadline = timeout();
+      Parser parser;
+      const Response response = co_await answer(client, parser);
+      bodies -= std::exchange(client.reserved, 0);
+      keep_alive = parser.is_done() && parser.keep_alive() && !stopping;
+      client.deadline = timeout();
+      const std::string head = head_of(response, keep_alive);
+      const std::string_view body = parser.get().method() == beast::http::verb::head ? std::string_view{} : response.body;
+      co_await client.write(head, body);
+      client.working = false;
+      if (stopping) co_return;
+      if (parser.is_done()) continue;
+      // Closing on an unread body would reset the connection before the client has read the refusal.
+      client.socket.shutdown(tcp::socket::shutdown_send);
+      for (;; client.input.clear()) co_await client.read_more();
+    }
+  }
+
+  awaitable<void> accept() {
+    while (!stopping) {
+      beast::error_code error;
+      tcp::socket socket = co_await acceptor.async_accept(asio::redirect_error(use_awaitable, error));
+      if (error || clients.size() >= limits.connections) {
+        // Idle clients must not lock out a scrape: the one nearest its timeout makes way.
+        const auto idle = std::ranges::min_element(clients, {}, [](const Connection& other) {
+          return other.working || !other.socket.is_open() ? Time::max() : other.deadline;
+        });
+        const bool makes_way = idle != clients.end() && !idle->working && idle->socket.is_open();
+        if (makes_way) idle->close();
+        if (error || !makes_way) continue;
+      }
+      const auto client = clients.emplace(clients.end(), std::move(socket));
+      asio::co_spawn(io, converse(*client), [this, client](const std::exception_ptr&) {
+        bodies -= client->reserved;
+        clients.erase(client);
+        if (stopping && clients.empty()) io.stop();
+      });
+    }
+  }
+
+  awaitable<void> enforce_deadlines() {
+    asio::steady_timer timer{io};
+    while (true) {
+      timer.expires_after(std::chrono::milliseconds{std::min(limits.client_timeout / 2, second)});
+      co_await timer.async_wait(use_awaitable);
+      for (Connection& client : clients) {
+        if (client.deadline <= timer.expiry()) client.close();
+      }
+    }
+  }
+
+  awaitable<void> watch_signals() {
+    while (true) {
+      const int number = co_await signals.async_wait(use_awaitable);
+      handler->on_signal(number);
+    }
+  }
+
+  Handler* handler;
+  asio::io_context io{1};
+  std::array<asio::thread_pool, 3> lanes{asio::thread_pool{1}, asio::thread_pool{2}, asio::thread_pool{1}};
+  asio::signal_set signals{io, SIGTERM, SIGINT, SIGHUP};
+  tcp::acceptor acceptor{io};
+  std::uint16_t port = 0;
+  Limits limits;
+  std::shared_ptr<Tls> tls;
+  std::list<Connection> clients;
+  std::size_t bodies = 0;
+  bool stopping = false;
+};
+
+std::shared_ptr<Tls> load_tls(const Security& security) {
+  if (security.tls_cert_file.empty()) return nullptr;
+  auto tls = std::make_shared<Tls>();
+  tls->context.set_options(asio::ssl::context::default_workarounds | asio::ssl::context::no_tlsv1 | asio::ssl::context::no_tlsv1_1);
+  try {
+    tls->context.use_certificate_chain_file(security.tls_cert_file);
+    tls->context.use_private_key_file(security.tls_key_file, asio::ssl::context::pem);
+  } catch (const boost::system::system_error& error) {
+    throw ConfigError("cannot use " + security.tls_cert_file + " and " + security.tls_key_file + " as a PEM certificate and its key: " + error.code().message());
+  }
+  return tls;
+}
+
+Server::Server(const HostPort& address, Handler& handler) {
+  try {
+    state_ = std::make_unique<State>(address, handler);
+  } catch (const boost::system::system_error& error) {
+    throw std::runtime_error("cannot listen on " + address.host + ":" + std::to_string(address.port) + ": " + error.code().message());
+  }
+}
+
+Server::~Server() {
+  for (auto& lane : state_->lanes) lane.join();
+}
+
+std::uint16_t Server::port() const { return state_->port; }
+
+void Server::configure(const Limits& limits, std::shared_ptr<Tls> tls) {
+  asio::post(state_->io, [state = state_.get(), limits, tls = std::move(tls)] {
+    state->limits = limits;
+    state->tls = tls;
+  });
+}
+
+void Server::post(Lane lane, std::function<void()> work) { asio::post(state_->lanes.at(static_cast<std::size_t>(lane)), std::move(work)); }
+
+void Server::stop() {
+  asio::post(state_->io, [state = state_.get()] {
+    state->stopping = true;
+    state->acceptor.close();
+    state->limits.client_timeout = std::min(state->limits.client_timeout, 3 * second);
+    for (Connection& client : state->clients) {
+      if (!client.working) client.close();
+      if (client.deadline != Time::max()) client.deadline = state->timeout();
+    }
+    if (state->clients.empty()) state->io.stop();
+  });
+}
+
+void Server::run() {
+  asio::co_spawn(state_->io, state_->accept(), asio::detached);
+  asio::co_spawn(state_->io, state_->enforce_deadlines(), asio::detached);
+  asio::co_spawn(state_->io, state_->watch_signals(), asio::detached);
+  state_->io.run();
+}
+
+}  // namespace recalld::http

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "lib/settings/config.hpp"
+
+namespace recalld {
+
+/// CURVE keys, as their 32 bytes. Reading throws ConfigError, and never shows a secret.
+struct CurveKeys {
+  /// All empty for an input without CURVE.
+  explicit CurveKeys(const InputConfig& input);
+
+  std::string secret;
+  std::string own_public;
+  std::string server;
+  std::set<std::string> clients;
+};
+
+/// Writes NAME.key and NAME.pub, and overwrites neither.
+void write_key_pair(const std::string& name);
+
+}  // namespace recalld

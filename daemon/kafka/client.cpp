@@ -1,0 +1,121 @@
+#include "daemon/kafka/client.hpp"
+
+#include <span>
+
+#include "daemon/system/file.hpp"
+#include "daemon/system/log.hpp"
+#include "daemon/system/process.hpp"
+#include "lib/base/text.hpp"
+
+namespace recalld::kafka {
+namespace {
+
+Properties with_defaults(rd_kafka_type_t type, Properties properties) {
+  // Errors come through the callback, which limits their rate.
+  properties.insert({{"client.id", "recalld"}, {"log_level", "0"}, {"reconnect.backoff.max.ms", "2000"}, {"socket.keepalive.enable", "true"}});
+  if (type == RD_KAFKA_PRODUCER) {
+    // Java's partitioner, so that keys go where other producers send them.
+    properties.insert({{"partitioner", "murmur2_random"}, {"enable.idempotence", "true"}, {"message.timeout.ms", "30000"}});
+    return properties;
+  }
+  // By default an offset that has expired would jump to the end without a word.
+  properties.insert({{"group.id", "recalld"}, {"auto.offset.reset", "error"}, {"fetch.wait.max.ms", "100"}, {"queued.min.messages", "1000000"}});
+  properties["enable.auto.commit"] = properties["enable.auto.offset.store"] = "false";
+  properties["enable.partition.eof"] = "true";
+  return properties;
+}
+
+auto make_conf(const Properties& properties) {
+  std::unique_ptr<rd_kafka_conf_t, Destroyer<rd_kafka_conf_destroy>> conf{rd_kafka_conf_new()};
+  std::array<char, 512> problem{};
+  for (const auto& [name, value] : properties) {
+    const auto result = rd_kafka_conf_set(conf.get(), name.c_str(), value.c_str(), problem.data(), problem.size());
+    // librdkafka's own message would show the value, which may be a secret.
+    if (result != RD_KAFKA_CONF_OK) {
+      throw ConfigError("the Kafka property " + shown(name) + (result == RD_KAFKA_CONF_UNKNOWN ? " is not one of librdkafka's" : " has a value that librdkafka refuses"));
+    }
+  }
+  return conf;
+}
+
+}  // namespace
+
+void check(const Properties& properties) { make_conf(properties); }
+
+Properties properties_of(const InputConfig& input) {
+  Properties properties = input.properties;
+  for (const auto& [name, path] : input.property_files) properties[name] = read_secret(path);
+  properties["bootstrap.servers"] = input.address;
+  return properties;
+}
+
+Client::Client(rd_kafka_type_t type, const Properties& properties) {
+  auto conf = make_conf(with_defaults(type, properties));
+  std::array<char, 512> problem{};
+  rd_kafka_conf_set_opaque(conf.get(), this);
+  rd_kafka_conf_set_error_cb(conf.get(), on_error);
+  if (type == RD_KAFKA_PRODUCER) rd_kafka_conf_set_dr_msg_cb(conf.get(), on_delivery);
+  handle_ = rd_kafka_new(type, conf.get(), problem.data(), problem.size());
+  if (handle_ == nullptr) throw ConfigError(std::string{"Kafka: "} + problem.data());
+  std::ignore = conf.release();  // The client owns it now.
+  if (type == RD_KAFKA_CONSUMER) rd_kafka_poll_set_consumer(handle_);
+}
+
+// Closing would wait for a group that it never joined, and for brokers that may be away.
+Client::~Client() { rd_kafka_destroy_flags(handle_, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE); }
+
+void Client::on_error(rd_kafka_t* /*handle*/, int code, const char* reason, void* self) {
+  auto& client = *static_cast<Client*>(self);
+  if (code == RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN || code == RD_KAFKA_RESP_ERR__TRANSPORT) client.up_ = false;
+  if (steady_time() < client.quiet_until_) return;
+  client.quiet_until_ = steady_time() + (10 * second);
+  log::warning(std::string{"Kafka: "} + reason);
+}
+
+void Client::on_delivery(rd_kafka_t* /*handle*/, const rd_kafka_message_t* message, void* self) {
+  if (message->err != RD_KAFKA_RESP_ERR_NO_ERROR) static_cast<Client*>(self)->delivery_error_ = rd_kafka_err2str(message->err);
+}
+
+std::optional<std::map<std::string, int>> Client::partition_counts(const std::vector<std::string>& topics) {
+  // All topics: asking for one by name can create it.
+  const rd_kafka_metadata_t* answer = nullptr;
+  up_ = rd_kafka_metadata(handle_, 1, nullptr, &answer, 2000) == RD_KAFKA_RESP_ERR_NO_ERROR;
+  if (!up_) return std::nullopt;
+  const std::unique_ptr<const rd_kafka_metadata_t, Destroyer<rd_kafka_metadata_destroy>> metadata{answer};
+  std::map<std::string, int> counts;
+  for (const auto& topic : std::span{metadata->topics, static_cast<std::size_t>(metadata->topic_cnt)}) {
+    if (std::ranges::count(topics, topic.topic) > 0 && topic.partition_cnt > 0) counts[topic.topic] = topic.partition_cnt;
+  }
+  for (const auto& topic : topics) {
+    if (!counts.contains(topic)) throw std::runtime_error("the topic " + shown(topic) + " does not exist, or this client may not see it");
+  }
+  return counts;
+}
+
+void Client::assign(const Partitions& partitions) const {
+  if (const auto error = rd_kafka_assign(handle_, partitions.get())) throw std::runtime_error(std::string{"cannot assign partitions: "} + rd_kafka_err2str(error));
+}
+
+void Client::produce(const std::string& topic, std::string_view key, std::string_view value) {
+  while (true) {
+    std::array<rd_kafka_vu_t, 4> parts{{{RD_KAFKA_VTYPE_TOPIC}, {RD_KAFKA_VTYPE_MSGFLAGS}, {RD_KAFKA_VTYPE_VALUE}, {RD_KAFKA_VTYPE_KEY}}};
+    parts[0].u.cstr = topic.c_str();
+    parts[1].u.i = RD_KAFKA_MSG_F_COPY;
+    parts[2].u.mem = {const_cast<char*>(value.data()), value.size()};
+    parts[3].u.mem = {const_cast<char*>(key.data()), key.size()};
+    const std::unique_ptr<rd_kafka_error_t, Destroyer<rd_kafka_error_destroy>> error{rd_kafka_produceva(handle_, parts.data(), key.empty() ? 3 : 4)};
+    if (!error) return;
+    if (rd_kafka_error_code(error.get()) != RD_KAFKA_RESP_ERR__QUEUE_FULL) {
+      delivery_error_ = rd_kafka_error_string(error.get());
+      return;
+    }
+    rd_kafka_poll(handle_, 50);
+  }
+}
+
+std::string Client::flush(int timeout_millis) {
+  if (const auto error = rd_kafka_flush(handle_, timeout_millis)) delivery_error_ = rd_kafka_err2str(error);
+  return std::exchange(delivery_error_, "");
+}
+
+}  // namespace recalld::kafka

@@ -1,0 +1,56 @@
+#include "lib/base/text.hpp"
+
+#include <fmt/format.h>
+#include <simdjson.h>
+
+namespace recalld {
+
+std::string_view without_zero_fraction(std::string_view text) {
+  if (!text.ends_with('0')) return text;
+  const auto point = text.find_last_not_of('0');
+  if (point == std::string_view::npos || text[point] != '.') return text;
+  const auto whole = text.substr(0, point);
+  const auto digits = whole.substr(whole.starts_with('-') ? 1 : 0);
+  const bool integer = !digits.empty() && std::ranges::all_of(digits, is_digit) && (digits[0] != '0' || digits == "0");
+  if (!integer) return text;
+  return digits == "0" ? digits : whole;
+}
+
+std::string_view class_name(std::string_view text) {
+  if (text == "true" || text == "True" || text == "TRUE") return "1";
+  if (text == "false" || text == "False" || text == "FALSE") return "0";
+  return without_zero_fraction(text);
+}
+
+std::string lowercase(std::string_view text) {
+  std::string lower{text};
+  for (char& character : lower) {
+    if (character >= 'A' && character <= 'Z') character = static_cast<char>(character - 'A' + 'a');
+  }
+  return lower;
+}
+
+std::vector<std::string> split(std::string_view text, char separator) {
+  std::vector<std::string> parts;
+  for (std::size_t start = 0; start <= text.size();) {
+    const auto end = std::min(text.find(separator, start), text.size());
+    parts.emplace_back(trim(text.substr(start, end - start)));
+    start = end + 1;
+  }
+  return parts;
+}
+
+bool is_utf8(std::string_view text) { return simdjson::validate_utf8(text.data(), text.size()); }
+
+std::string shown(std::string_view text) {
+  constexpr std::size_t longest = 80;
+  return fmt::format("{:?}{}", text.substr(0, longest), text.size() > longest ? "..." : "");
+}
+
+std::string shown_list(std::span<const std::string> texts, std::size_t most) {
+  std::string list;
+  for (const auto& text : texts.first(std::min(most, texts.size()))) list += (list.empty() ? "" : ", ") + shown(text);
+  return texts.size() > most ? fmt::format("{} and {} more", list, texts.size() - most) : list;
+}
+
+}  // namespace recalld

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace recalld {
+
+/// A length of time.
+using Millis = std::int64_t;
+/// Milliseconds since the Unix epoch. The join keeps 44 bits of one: the years 1692 to 2248.
+using Instant = std::int64_t;
+
+inline constexpr Millis second = 1000;
+inline constexpr Millis minute = 60 * second;
+inline constexpr Millis hour = 60 * minute;
+inline constexpr Millis day = 24 * hour;
+inline constexpr Instant no_time = -(std::int64_t{1} << 43);
+inline constexpr Instant end_of_time = (std::int64_t{1} << 43) - 1;
+
+/// All that the engine knows of time.
+struct Clock {
+  Instant now = 0;
+  /// Running time, summed over restarts. Waits are measured on it, so that downtime ends none.
+  Millis uptime = 0;
+  /// An input is behind, so a missing label may only be unread.
+  bool catching_up = false;
+
+  template <class Archive> void serialize(Archive& archive) { archive(now, uptime, catching_up); }
+};
+
+constexpr std::int64_t floor_to(std::int64_t value, std::int64_t unit) {
+  return value - (((value % unit) + unit) % unit);
+}
+
+constexpr double to_seconds(Millis millis) { return static_cast<double>(millis) / second; }
+
+/// "90s", "1h30m", "0.5s", "7d", "2w"; a bare number only if it is 0.
+std::optional<Millis> parse_duration(std::string_view text);
+/// Unix time in a unit told by its size, or an ISO 8601 date or time.
+std::optional<Instant> parse_time(std::string_view text);
+/// By a strptime(3) format; UTC unless the format reads a zone.
+std::optional<Instant> parse_time(std::string_view text, const std::string& format);
+/// ISO 8601, in UTC.
+std::string format_time(Instant time);
+/// The start of the run of `months` calendar months that holds `time`, moved on by `ahead` runs.
+Instant month_start(Instant time, int months, int ahead);
+
+}  // namespace recalld

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "lib/base/bytes.hpp"
+#include "lib/engine/command.hpp"
+#include "lib/engine/intake.hpp"
+#include "lib/engine/period.hpp"
+
+namespace recalld {
+
+/// Batches in, a view out. It has no clock, thread or file of its own; one thread at a time may use it.
+class Engine {
+ public:
+  /// `seed` keys the hash of ids.
+  explicit Engine(std::uint64_t seed, std::optional<Offline> offline = {});
+  Engine(Engine&&) noexcept;
+  Engine& operator=(Engine&&) noexcept;
+  ~Engine();
+
+  /// For `accept`, the receipt counts 1 as accepted if the model and version exist.
+  Receipt run(const Command& command);
+  /// The last tick left work, so as not to stall. Another should follow at once.
+  [[nodiscard]] bool busy() const;
+  /// Ends the input of an offline engine.
+  void finish();
+
+  /// Why these settings would make some model's data mean something else; empty if they would not.
+  [[nodiscard]] std::string objection(const Settings& settings) const;
+  /// Of one model, or all.
+  [[nodiscard]] View view(const std::optional<std::string>& model = {}) const;
+  /// Advice for each model whose outcomes have never met a prediction.
+  [[nodiscard]] std::map<std::string, std::string> hints() const;
+
+  [[nodiscard]] std::uint64_t seed() const;
+  [[nodiscard]] const Clock& clock() const;
+  [[nodiscard]] const Settings& settings() const;
+  [[nodiscard]] const Notes& notes() const;
+  /// No event has come, so time changes nothing.
+  [[nodiscard]] bool empty() const;
+
+  void save(const ByteSink& sink) const;
+  /// `size` is at least the number of bytes saved. Throws FormatError.
+  static Engine load(const ByteSource& source, std::size_t size);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace recalld

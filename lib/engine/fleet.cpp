@@ -1,0 +1,298 @@
+#include "lib/engine/fleet.hpp"
+
+#include "lib/base/archive.hpp"
+#include "lib/base/names.hpp"
+
+namespace recalld {
+namespace {
+
+constexpr std::uint32_t summary_format = 1;
+
+struct ShardWindow {
+  WindowSpec spec;
+  std::string examples;
+  std::string predictions;
+
+  template <class Archive> void serialize(Archive& archive) { archive(spec, examples, predictions); }
+};
+
+struct ShardVersion {
+  std::string name;
+  std::vector<ShardWindow> windows;
+  Counters counters;
+  std::vector<Trail> trails;
+  std::string reference;
+  bool reference_is_learned = false;
+
+  template <class Archive> void serialize(Archive& archive) { archive(name, windows, counters, trails, reference, reference_is_learned); }
+};
+
+struct ShardModel {
+  Schema schema;
+  ModelSettings settings;
+  std::vector<ShardVersion> versions;
+
+  template <class Archive> void serialize(Archive& archive) {
+    archive(schema.class_names, schema.classes, schema.positive, schema.segments, settings, versions);
+  }
+};
+
+struct ShardSummary {
+  int shard = 0;
+  int shards = 0;
+  Instant time = 0;
+  std::map<std::string, ShardModel> models;
+
+  template <class Archive> void serialize(Archive& archive) { archive(shard, shards, time, models); }
+};
+
+/// The fleet's own numbering and drop tests for one model.
+struct FleetModel {
+  struct Version {
+    std::string name;
+    DropMonitor drops;
+    /// By shard and class: how far that trail has been tested.
+    std::map<std::pair<int, ClassId>, Trail> tested;
+
+    template <class Archive> void serialize(Archive& archive) { archive(name, drops, tested); }
+  };
+
+  Names classes;
+  Names segments;
+  std::deque<Version> versions;
+
+  [[nodiscard]] Renumbering renumbering(const Schema& schema) const {
+    Renumbering ids;
+    for (const auto& name : schema.class_names) ids.classes.push_back(static_cast<ClassId>(classes.find(name).value_or(0)));
+    for (const auto& entry : schema.segments) ids.segments.push_back(static_cast<SegmentId>(segments.find(entry).value_or(0)));
+    return ids;
+  }
+
+  template <class Archive> void serialize(Archive& archive) { archive(classes, segments, versions); }
+};
+
+/// One shard's part of a model.
+struct Part {
+  const ShardSummary* shard;
+  const ShardModel* model;
+  Renumbering ids;
+
+  [[nodiscard]] const ShardVersion* version(const std::string& name) const {
+    const auto found = std::ranges::find(model->versions, name, &ShardVersion::name);
+    return found == model->versions.end() ? nullptr : &*found;
+  }
+};
+
+/// Throws unless every id in it has a name, so that readers need not check.
+void check(const ShardModel& model) {
+  const Schema& schema = model.schema;
+  const Renumbering ids{std::vector<ClassId>(schema.class_names.size()), std::vector<SegmentId>(schema.segments.size())};
+  const auto whole = [](const std::string& entry) { return !entry.empty() && static_cast<unsigned char>(entry[0]) < entry.size(); };
+  const auto named = [&](ClassId id) { return id < schema.class_names.size(); };
+  if (!std::ranges::all_of(schema.segments, whole) || !std::ranges::all_of(schema.classes, named) || (schema.binary() && !named(schema.positive))) {
+    throw FormatError("a summary's names are not whole");
+  }
+  for (const auto& version : model.versions) {
+    Summary sink;
+    for (const auto& window : version.windows) {
+      for (const auto* packed : {&window.examples, &window.predictions}) Summary{}.merge(Summary::unpack(*packed), 4, &ids);
+    }
+    if (!version.reference.empty()) sink.merge(Summary::unpack(version.reference), 4, &ids);
+    ids.merge(sink.overall.confusion, version.counters.examples);
+    ids.merge(sink.overall.confusion, version.counters.retractions);
+    const bool predicts_named = std::ranges::all_of(version.counters.predictions, [&](const auto& entry) { return named(entry.first); });
+    if (!predicts_named || version.trails.size() > schema.class_names.size()) throw FormatError("a summary counts a class that has no name");
+  }
+}
+
+Schema merged_schema(const std::string& name, const FleetModel& model, const std::vector<Part>& parts) {
+  Schema schema{name, model.classes.all(), {}, no_class, model.segments.all(), std::make_shared<ModelSettings>(parts.front().model->settings)};
+  std::optional<ClassId> positive;
+  for (const Part& part : parts) {
+    if (part.model->versions.empty()) continue;
+    for (const ClassId id : part.model->schema.classes) {
+      if (std::ranges::count(schema.classes, part.ids.classes[id]) == 0) schema.classes.push_back(part.ids.classes[id]);
+    }
+    const ClassId own = part.ids.of_class(part.model->schema.positive);
+    positive = positive.value_or(own) == own ? own : no_class;
+  }
+  schema.positive = positive.value_or(no_class);
+  return schema;
+}
+
+VersionView merged_version(const FleetModel::Version& version, const Schema& schema, const std::vector<Part>& parts, Instant now) {
+  VersionView view{version.name};
+  auto counters = std::make_shared<Counters>();
+  for (const Part& part : parts) {
+    const ShardVersion* own = part.version(version.name);
+    if (own == nullptr) continue;
+    const auto renumbered = [&](const std::string& packed) {
+      auto summary = std::make_shared<Summary>();
+      summary->merge(Summary::unpack(packed), 4, &part.ids);
+      return summary;
+    };
+    for (const auto& [id, count] : own->counters.predictions) counters->predictions[part.ids.classes[id]] += count;
+    part.ids.merge(counters->examples, own->counters.examples);
+    part.ids.merge(counters->retractions, own->counters.retractions);
+    for (const auto& window : own->windows) {
+      auto merged = std::ranges::find(view.windows, window.spec, [](const auto& other) { return other.examples.spec; });
+      if (merged == view.windows.end()) merged = view.windows.insert(merged, {{window.spec, Subject::examples}, {window.spec, Subject::predictions}, {}});
+      if (window.spec.kind == WindowSpec::Kind::time && now - part.shard->time > std::max(window.spec.size, 15 * second)) continue;
+      merged->examples.live.emplace_back(no_time, renumbered(window.examples));
+      merged->predictions.live.emplace_back(no_time, renumbered(window.predictions));
+    }
+    if (!view.yardsticks.reference && !own->reference.empty()) {
+      view.yardsticks.traffic = view.yardsticks.reference = renumbered(own->reference);
+      view.yardsticks.reference_is_learned = own->reference_is_learned;
+    }
+  }
+  if (!view.yardsticks.reference) view.yardsticks.reason = "No shard has a reference.";
+  if (!counters->predictions.empty()) view.yardsticks.drop_tests = version.drops.tests(schema);
+  view.counters = std::move(counters);
+  version.drops.fill(view, schema);
+  return view;
+}
+
+/// Each shard's new positives are spread evenly among the others', since they are of the same stretch of time.
+std::map<ClassId, std::vector<std::pair<double, bool>>> new_positives(FleetModel::Version& version, const std::vector<Part>& parts) {
+  std::map<ClassId, std::vector<std::pair<double, bool>>> positives;
+  for (const Part& part : parts) {
+    const ShardVersion* own = part.version(version.name);
+    for (std::size_t id = 0; own != nullptr && id < own->trails.size(); ++id) {
+      const Trail& trail = own->trails[id];
+      Trail& tested = version.tested[{part.shard->shard, part.ids.classes[id]}];
+      if (trail.positives > tested.positives) {
+        const auto hits = trail.after(tested);
+        for (std::size_t index = 0; index < hits.size(); ++index) {
+          positives[part.ids.classes[id]].emplace_back((static_cast<double>(index) + 0.5) / static_cast<double>(hits.size()), hits[index]);
+        }
+      }
+      tested = {trail.hits, trail.positives, {}};
+    }
+  }
+  for (auto& [id, list] : positives) std::ranges::stable_sort(list, {}, &std::pair<double, bool>::first);
+  return positives;
+}
+
+}  // namespace
+
+std::string summarize_shard(const View& view, int shard, int shards) {
+  ShardSummary summary{shard, shards, view.now, {}};
+  for (const ModelView& model : view.models) {
+    ShardModel& out = summary.models[model.schema->model] = {*model.schema, *model.schema->settings, {}};
+    out.settings.reference.clear();
+    for (const VersionView& version : model.versions) {
+      const auto& reference = version.yardsticks.reference;
+      out.versions.push_back({version.name, {}, *version.counters, *version.trails, reference ? reference->pack() : "", version.yardsticks.reference_is_learned});
+      for (const auto& window : version.windows) {
+        if (window.examples.spec.kind == WindowSpec::Kind::count) continue;
+        out.versions.back().windows.push_back({window.examples.spec, window.examples.summary().pack(true), window.predictions.summary().pack()});
+      }
+    }
+  }
+  std::string bytes;
+  Writer{bytes}(summary_format, summary);
+  return bytes;
+}
+
+struct Fleet::State {
+  std::map<int, ShardSummary> shards;
+  std::map<std::string, FleetModel> models;
+
+  [[nodiscard]] std::vector<Part> parts(const std::string& name) const {
+    std::vector<Part> parts;
+    for (const auto& [number, shard] : shards) {
+      const auto found = shard.models.find(name);
+      if (found != shard.models.end()) parts.push_back({&shard, &found->second, models.at(name).renumbering(found->second.schema)});
+    }
+    return parts;
+  }
+};
+
+Fleet::Fleet() : state_(std::make_unique<State>()) {}
+Fleet::~Fleet() = default;
+
+void Fleet::receive(std::string_view bytes) {
+  Reader reader{bytes};
+  if (reader.varint() != summary_format) throw FormatError("it is of another format; run one version of recalld on the shards and the merger");
+  ShardSummary summary;
+  reader(summary);
+  if (summary.shard < 0 || summary.shard >= summary.shards || summary.shards > 4096) throw FormatError("its shard number is not valid");
+  // After the number of shards has changed, only the newer fleet counts.
+  for (const auto& [number, other] : state_->shards) {
+    if (other.shards != summary.shards && other.time > summary.time) return;
+  }
+  for (const auto& [name, model] : summary.models) {
+    check(model);
+    FleetModel& own = state_->models[name];
+    for (const auto& class_name : model.schema.class_names) own.classes.intern(class_name);
+    for (const auto& entry : model.schema.segments) own.segments.intern(entry);
+    if (own.classes.size() > most_classes || own.segments.size() > 65535) throw FormatError("the fleet has too many classes or segment values");
+    for (const auto& version : model.versions) {
+      if (std::ranges::count(own.versions, version.name, &FleetModel::Version::name) == 0) own.versions.emplace_back().name = version.name;
+    }
+  }
+  std::erase_if(state_->shards, [&](const auto& entry) { return entry.second.shards != summary.shards; });
+  const int shard = summary.shard;
+  state_->shards[shard] = std::move(summary);
+}
+
+bool Fleet::test(Instant now) {
+  bool tested = false;
+  for (auto& [name, model] : state_->models) {
+    const auto parts = state_->parts(name);
+    if (parts.empty()) continue;
+    if (std::cmp_equal(state_->shards.size(), parts.front().shard->shards)) {
+      std::erase_if(model.versions, [&](const auto& version) {
+        return std::ranges::none_of(parts, [&](const Part& part) { return part.version(version.name) != nullptr; });
+      });
+    }
+    const Schema schema = merged_schema(name, model, parts);
+    const DropMonitor* predecessor = nullptr;
+    for (auto& version : model.versions) {
+      for (const auto& [id, positives] : new_positives(version, parts)) {
+        if (predecessor != nullptr && !version.drops.has_seen(id)) version.drops.test(id).inherit(predecessor->baseline(id, {}).value_or(0));
+        const auto rule = drop_rule(*schema.settings, model.classes[id]);
+        for (const auto& [place, hit] : positives) version.drops.add(id, hit, now, rule, !schema.binary() || id == schema.positive);
+        tested = true;
+      }
+      predecessor = &version.drops;
+    }
+  }
+  return tested;
+}
+
+bool Fleet::accept(const std::string& model, const std::optional<std::string>& name, Instant now) {
+  if (!state_->models.contains(model)) return false;
+  bool found = false;
+  for (auto& version : state_->models[model].versions) {
+    if (name && version.name != *name) continue;
+    version.drops.accept(now);
+    found = true;
+  }
+  return found;
+}
+
+View Fleet::view(Instant now, const std::optional<std::string>& only) const {
+  View view{now};
+  const int count = state_->shards.empty() ? 0 : state_->shards.begin()->second.shards;
+  for (int number = 0; number < count; ++number) {
+    ShardView& shard = view.shards.emplace_back(ShardView{std::to_string(number) + "/" + std::to_string(count)});
+    const auto found = state_->shards.find(number);
+    if (found == state_->shards.end()) continue;
+    shard.last_summary = found->second.time;
+    shard.stale = now - found->second.time > stale_after;
+  }
+  for (const auto& [name, model] : state_->models) {
+    const auto parts = state_->parts(name);
+    if (parts.empty() || (only && name != *only)) continue;
+    ModelView& out = view.models.emplace_back(ModelView{std::make_shared<Schema>(merged_schema(name, model, parts))});
+    for (const auto& version : model.versions) out.versions.push_back(merged_version(version, *out.schema, parts, now));
+  }
+  return view;
+}
+
+std::string Fleet::save() const { return to_bytes(state_->models); }
+void Fleet::load(std::string_view bytes) { Reader{bytes}(state_->models); }
+
+}  // namespace recalld

@@ -1,0 +1,239 @@
+// From a well-formed event to a prediction or label that suits its model.
+
+#include <fmt/core.h>
+
+#include <numeric>
+
+#include "lib/base/text.hpp"
+#include "lib/engine/model.hpp"
+
+namespace recalld {
+namespace {
+
+constexpr double not_a_class = std::numeric_limits<double>::quiet_NaN();
+constexpr std::string_view score_type_hint = "for other scales set score_type (--score-type) to logit or raw";
+
+std::span<const double> scores_of(const Intake& intake) {
+  return std::span{intake.batch->scores}.subspan(intake.details->scores_at, intake.details->score_count);
+}
+
+NameId score_name(const Intake& intake, std::size_t index) { return intake.batch->name_lists[intake.details->score_names_at + index]; }
+
+bool has_score(const Event& event) { return !std::isnan(event.value) && event.is_confidence == 0; }
+
+/// The classes that an event's scores stand for, where nothing has named them.
+std::vector<std::string> implied_classes(const Intake& intake) {
+  const Details& details = *intake.details;
+  std::vector<std::string> names;
+  for (std::size_t index = 0; index < std::max(details.score_count, 2U); ++index) {
+    names.push_back(details.form == ScoreForm::by_position ? std::to_string(index) : intake.name(score_name(intake, index)));
+  }
+  // A ranked list is in another order on each line, and the positive class must not depend on which came first.
+  if (details.form == ScoreForm::ranked_list && names.size() == 2) std::ranges::sort(names);
+  return names;
+}
+
+void softmax(std::vector<double>& scores, double highest) {
+  double total = 0;
+  for (double& score : scores) {
+    if (!std::isnan(score)) total += score = std::exp(score - highest);
+  }
+  for (double& score : scores) score /= total;
+}
+
+}  // namespace
+
+bool Model::add(Intake& intake) {
+  const Event& event = intake.event();
+  intake_ = &intake;
+  const Instant time = event.time == no_time && !world_->offline ? now() : std::min<Instant>(event.time, now());
+  EventKind kind = EventKind::outcome;
+  if (event.is_prediction == 0) {
+    ClassId actual = no_class;
+    if (!read_class(intake, "actual", event.actual, actual)) return false;
+    join_.add_outcome(event.key, {actual, time, intake.details->weight});
+  } else {
+    Example example;
+    example.time = example.predicted_at = time;
+    if (!read_prediction(intake, example)) return false;
+    const auto arrival = join_.add_prediction(example, event.key != 0);
+    if (arrival == Join::Arrival::too_many) {
+      return intake.refuse(Reason::over_limit, [&] {
+        return fmt::format("id: {} already has {} different predictions; expected an id of its own for each case, or a higher limits.predictions_per_id",
+                           shown(intake.batch->id_of(intake.index)), limits().predictions_per_id);
+      });
+    }
+    Version& version = version_of(example);
+    version.last_prediction = ++predictions_;
+    version.predicted_at = version.active_at = world_->clock.uptime;
+    if (arrival == Join::Arrival::fresh) {
+      if (example.predicted != no_class) ++version.counters.write().predictions[example.predicted];
+      version.predictions.add(example, now());
+      version.learner.predicted(example);
+    }
+    kind = example.actual == no_class ? EventKind::prediction : EventKind::example;
+  }
+  ++events_[static_cast<std::size_t>(kind)];
+  last_event_[static_cast<std::size_t>(kind)] = now();
+  return true;
+}
+
+bool Model::read_prediction(Intake& intake, Example& example) {
+  const Event& event = intake.event();
+  const bool scores = intake.details->score_count > 0;
+  if ((scores || has_score(event)) && (!check_numbers(intake) || (!classes_.fixed() && !fix_classes(intake)))) return false;
+  if (!read_class(intake, "predicted", event.predicted, example.predicted) || !read_class(intake, "actual", event.actual, example.actual)) return false;
+  if (scores) {
+    if (!read_scores(intake, example)) return false;
+  } else if (has_score(event)) {
+    if (classes_.positive() == no_class) {
+      return intake.refuse(Reason::bad_score, [&] {
+        return fmt::format("score: found one score; expected `scores` for all {} classes, or `predicted` with `confidence`", classes_.order().size());
+      });
+    }
+    decide(example, event.value);
+  }
+  if (!read_segments(intake, example) || !read_version(intake, example)) return false;
+
+  learn(example.predicted);
+  learn(example.actual);
+  example.positive = classes_.positive();
+  example.score_type = settings_->score_type;
+  if (event.is_confidence != 0) {
+    example.value = event.value;
+    example.measure = example.positive != no_class && example.score_type != ScoreType::raw ? Measure::binary_confidence : Measure::confidence;
+  }
+  scored_ = scored_ || scores || example.has_score();
+  example.weight = intake.details->weight;
+  // An odd multiplier spreads a counter over all 64 bits.
+  example.key = event.key != 0 ? event.key : (++keyless_ * 0xD6E8FEB86659FD93U) ^ hash(name_);
+  return true;
+}
+
+bool Model::check_numbers(Intake& intake) {
+  if (settings_->score_type != ScoreType::probability) return true;
+  const bool several = intake.details->score_count > 0;
+  const auto values = several ? scores_of(intake) : std::span{&intake.event().value, 1};
+  for (const double value : values) {
+    if (value >= 0 && value <= 1) continue;
+    return intake.refuse(Reason::bad_score, [&] {
+      return fmt::format("{}: found {}; expected a probability from 0 to 1; {}", several ? "scores" : "score", value, score_type_hint);
+    });
+  }
+  const double total = std::accumulate(values.begin(), values.end(), 0.0);
+  return !several || std::abs(total - 1) <= 0.02 + 1e-12 || intake.refuse(Reason::bad_score, [&] {
+    return fmt::format("scores: found a sum of {:.6g}; expected probabilities that sum to 1 within 0.02; {}", total, score_type_hint);
+  });
+}
+
+bool Model::fix_classes(Intake& intake) {
+  const auto names = implied_classes(intake);
+  std::string problem = classes_.conflict(names, settings_->positive);
+  for (const auto& [field, name] : {std::pair<const char*, NameId>{"actual", intake.event().actual}, {"predicted", intake.event().predicted}}) {
+    if (name != no_name && std::ranges::count(names, intake.name(name)) == 0) problem = fmt::format("{} is {}", field, shown(intake.name(name)));
+  }
+  if (!problem.empty()) {
+    return intake.refuse(Reason::bad_class, [&] {
+      return fmt::format("the scores are for the classes {}, but {}; name the classes with `classes` (--classes), the positive one last", shown_list(names), problem);
+    });
+  }
+  classes_.fix(names, settings_->positive);
+  update_rules();
+  return true;
+}
+
+bool Model::read_class(Intake& intake, std::string_view field, NameId name, ClassId& id) {
+  if (name == no_name) return true;
+  Intake::Resolved& known = intake.classes[name];
+  if (known.model != serial_) {
+    const auto found = classes_.fixed() ? classes_.find(intake.name(name)) : classes_.intern(intake.name(name), limits().classes);
+    if (!found && !classes_.fixed()) {
+      return intake.refuse(Reason::over_limit, [&] {
+        return fmt::format("{}: found the new class {}; expected at most {} classes (limits.classes)", field, shown(intake.name(name)), limits().classes);
+      });
+    }
+    known = {serial_, found.value_or(no_class)};
+  }
+  id = known.id;
+  return !classes_.fixed() || classes_.contains(id) || intake.refuse(Reason::bad_class, [&] {
+    return fmt::format("{}: found {}; expected one of the classes {}, which `classes` (--classes) sets", field, shown(intake.name(name)), shown_list(classes_.class_names()));
+  });
+}
+
+void Model::decide(Example& example, double score) const {
+  example.value = score;
+  example.measure = Measure::score;
+  if (example.predicted == no_class && threshold_) example.predicted = score >= *threshold_ ? classes_.positive() : classes_.negative();
+}
+
+bool Model::read_scores(Intake& intake, Example& example) {
+  const auto given = scores_of(intake);
+  const auto& order = classes_.order();
+  scores_.assign(classes_.names().size(), not_a_class);
+  for (std::size_t index = 0; index < given.size() && given.size() == order.size(); ++index) {
+    ClassId id = order[index];
+    if (intake.details->form != ScoreForm::by_position && !read_class(intake, "scores", score_name(intake, index), id)) return false;
+    scores_[id] = given[index];
+  }
+  ClassId top = order.front();
+  for (const ClassId id : order) {
+    if (scores_[id] > scores_[top]) top = id;
+    if (!std::isnan(scores_[id])) continue;
+    return intake.refuse(Reason::bad_score, [&] {
+      return fmt::format("scores: found {} scores; expected one for each of the classes {}", given.size(), shown_list(classes_.class_names()));
+    });
+  }
+
+  const bool logits = settings_->score_type == ScoreType::logit;
+  if (const ClassId positive = classes_.positive(); positive != no_class) {
+    constexpr double largest = std::numeric_limits<double>::max();
+    decide(example, std::clamp(scores_[positive] - (logits ? scores_[classes_.negative()] : 0), -largest, largest));
+    return true;
+  }
+  if (logits) softmax(scores_, scores_[top]);
+  if (example.predicted == no_class) example.predicted = top;
+  example.scores = std::span{scores_}.first(std::ranges::max(order) + std::size_t{1});
+  return true;
+}
+
+bool Model::read_segments(Intake& intake, Example& example) {
+  if (intake.details->segment_count == 0) return true;
+  segment_ids_.clear();
+  for (const NameId name : std::span{intake.batch->name_lists}.subspan(intake.details->segments_at, intake.details->segment_count)) {
+    Intake::Resolved& known = intake.segments[name];
+    if (known.model != serial_) {
+      const auto id = segments_.intern(intake.name(name), limits());
+      if (!id) {
+        return intake.refuse(Reason::over_limit, [&] {
+          return fmt::format("segments: found the new name {}; expected at most {} names (limits.segment_names)",
+                             shown(segment_parts(intake.name(name)).first), limits().segment_names);
+        });
+      }
+      known = {serial_, *id};
+    }
+    segment_ids_.push_back(known.id);
+  }
+  example.segments = segment_ids_;
+  return true;
+}
+
+bool Model::read_version(Intake& intake, Example& example) {
+  Intake::Resolved& known = intake.versions[intake.event().version];
+  if (known.model != serial_) {
+    const std::string& name = intake.name(intake.event().version);
+    auto id = find_version(name);
+    if (!id) id = add_version(name);
+    if (!id) {
+      return intake.refuse(Reason::over_limit, [&] {
+        return fmt::format("version: found the new version {}; expected at most {} active ones (limits.versions); `version: null` under `fields` pools them",
+                           shown(name), limits().versions);
+      });
+    }
+    known = {serial_, *id};
+  }
+  example.version = static_cast<VersionId>(known.id);
+  version_of(example).active_at = world_->clock.uptime;
+  return true;
+}
+
+}  // namespace recalld

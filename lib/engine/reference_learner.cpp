@@ -1,0 +1,53 @@
+#include "lib/engine/reference_learner.hpp"
+
+#include <fmt/core.h>
+
+#include <set>
+
+namespace recalld {
+
+std::size_t actual_classes(const Summary& summary) {
+  std::set<ClassId> classes;
+  summary.overall.confusion.for_each([&](Confusion::Place place, const auto&) { classes.insert(place.actual); });
+  return classes.size();
+}
+
+void ReferenceLearner::pass(const Example& example) {
+  auto& [predictions, labels] = coverage_[example.predicted];
+  ++predictions;
+  if (example.actual != no_class) {
+    ++labels;
+    run_.write().add(example, Subject::examples);
+  }
+  if (++run_count_ % size != 0) return;
+  uneven_ = std::ranges::any_of(coverage_, [](const auto& entry) { return 100 * entry.second.second < 95 * entry.second.first; });
+  if (uneven_) {
+    run_ = {};
+    run_count_ = 0;
+    coverage_.clear();
+  } else {
+    done_ = actual_classes(*run_) > 1;
+  }
+}
+
+void ReferenceLearner::fill(Yardsticks& yardsticks, const ModelSettings& settings, bool scored) const {
+  if (!yardsticks.reference && done_) {
+    yardsticks.reference = run_.lend();
+    yardsticks.reference_is_learned = true;
+  }
+  yardsticks.traffic = yardsticks.reference || first_count_ < size ? yardsticks.reference : first_.lend();
+  if (yardsticks.reference) return;
+  if (!scored) {
+    yardsticks.reason = "Estimates need a score for each class, and this model sends none.";
+  } else if (!settings.default_actual.empty()) {
+    yardsticks.reason = "A reference is not learned from default labels. Set `reference` to a file of examples.";
+  } else if (uneven_) {
+    yardsticks.reason = "Under 95% of some predicted class get labels, so a learned reference would mislead. Set `reference` to a file of examples.";
+  } else if (run_count_ >= size) {
+    yardsticks.reason = "The examples so far are all of one class.";
+  } else {
+    yardsticks.reason = fmt::format("Learning a reference: {} of {} consecutive predictions have had their labels.", run_count_, size);
+  }
+}
+
+}  // namespace recalld

@@ -1,0 +1,140 @@
+#pragma once
+
+// The engine at one moment, for readers on any thread. Nothing in it changes.
+
+#include <deque>
+
+#include "lib/event/batch.hpp"
+#include "lib/join/join_counts.hpp"
+#include "lib/stats/drop_test.hpp"
+#include "lib/window/window_view.hpp"
+
+namespace recalld {
+
+enum class EventKind : std::uint8_t { prediction, outcome, example };
+inline constexpr std::array<std::string_view, 3> event_kind_names{"prediction", "outcome", "example"};
+
+/// What the ids in a model's summaries mean.
+struct Schema {
+  std::string model;
+  std::vector<std::string> class_names;
+  std::vector<ClassId> classes;
+  /// `no_class` unless the model is binary.
+  ClassId positive = no_class;
+  std::vector<std::string> segments;
+  std::shared_ptr<const ModelSettings> settings;
+
+  [[nodiscard]] bool binary() const { return positive != no_class; }
+  [[nodiscard]] std::string_view name_of(ClassId id) const { return id < class_names.size() ? std::string_view{class_names[id]} : ""; }
+};
+
+/// A time that the drop test was raised.
+struct Drop {
+  ClassId id = 0;
+  Instant start = no_time;
+  Instant end = no_time;
+  std::uint64_t start_position = 0;
+  std::optional<std::uint64_t> end_position;
+
+  template <class Archive> void serialize(Archive& archive) { archive(id, start, end, start_position, end_position); }
+};
+
+struct DropTestView {
+  ClassId id = 0;
+  DropTest test;
+  Figure baseline;
+};
+
+struct Miss {
+  std::string id;
+  Instant time = no_time;
+  ExampleCore example;
+};
+
+/// Totals since the version began.
+struct Counters {
+  /// By predicted class.
+  std::map<ClassId, std::uint64_t> predictions;
+  Confusion examples;
+  Confusion retractions;
+
+  template <class Archive> void serialize(Archive& archive) { archive(predictions, examples, retractions); }
+};
+
+/// What a version's windows are judged against.
+struct Yardsticks {
+  /// Examples that show normal behaviour.
+  std::shared_ptr<const Summary> reference;
+  bool reference_is_learned = false;
+  /// Why there is no reference.
+  std::string reason;
+  /// Normal scores and traffic: the reference, or else the first predictions.
+  std::shared_ptr<const Summary> traffic;
+  std::vector<DropTestView> drop_tests;
+};
+
+struct VersionView {
+  struct Window {
+    WindowView examples;
+    WindowView predictions;
+    std::optional<WindowView> pairs;
+  };
+
+  std::string name;
+  std::vector<Window> windows;
+  /// The version that `pairs` are with.
+  std::string against;
+  std::shared_ptr<const Counters> counters;
+  Yardsticks yardsticks;
+  std::vector<Drop> drops;
+  /// Recall as the drop test saw it, from the start.
+  std::vector<TimelinePoint> timeline;
+  std::shared_ptr<const std::vector<Trail>> trails;
+  std::vector<Miss> missed;
+};
+
+/// How a model's events fare. A merger has none: the shards report their own.
+struct IntakeView {
+  std::array<std::uint64_t, 3> events{};
+  std::array<Instant, 3> last_event{no_time, no_time, no_time};
+  JoinCounts join;
+  double sample_ratio = 1;
+  bool armed = false;
+  Millis holdback = 0;
+};
+
+struct ModelView {
+  std::shared_ptr<const Schema> schema;
+  std::optional<IntakeView> intake;
+  /// Oldest first.
+  std::vector<VersionView> versions;
+};
+
+struct RecentRejection {
+  Instant time = 0;
+  std::string origin;
+  Rejection rejection;
+
+  template <class Archive> void serialize(Archive& archive) { archive(time, origin, rejection); }
+};
+
+struct ShardView {
+  std::string name;
+  std::optional<Instant> last_summary;
+  bool stale = true;
+};
+
+struct View {
+  Instant now = 0;
+  std::vector<ModelView> models;
+  /// By model, or by the empty name, and reason.
+  std::map<std::pair<std::string, Reason>, std::uint64_t> rejected;
+  std::deque<RecentRejection> recent_rejections;
+  /// By source.
+  std::vector<std::pair<std::string, std::uint64_t>> lost;
+  std::size_t join_bytes = 0;
+  std::size_t join_limit = 0;
+  std::vector<ShardView> shards;
+};
+
+}  // namespace recalld

@@ -1,0 +1,354 @@
+#include "lib/event/batch_builder.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <limits>
+
+#include "lib/base/text.hpp"
+
+namespace recalld {
+namespace {
+
+constexpr NameId class_zero = 1;
+constexpr NameId class_one = 2;
+constexpr double lightest = 1e-9;
+constexpr double heaviest = 1e9;
+
+bool is_nan(std::string_view text) { return text == "NaN" || text == "nan" || text == "NAN"; }
+
+std::optional<double> finite_number(const Cell& cell) {
+  const auto number = parse_number(cell.text);
+  return number && std::isfinite(*number) ? number : std::nullopt;
+}
+
+/// Whether a reader would have to guess which of the first two parts is the month.
+bool is_day_month_date(std::string_view text) {
+  const auto separator = text.find_first_not_of("0123456789");
+  return (separator == 1 || separator == 2) && text.find(text[separator], separator + 1) != std::string_view::npos;
+}
+
+}  // namespace
+
+BatchBuilder::BatchBuilder(Mapping mapping, std::shared_ptr<const Settings> settings, std::uint64_t seed,
+                           std::string origin)
+    : mapping_(std::move(mapping)),
+      settings_(std::move(settings)),
+      seed_(seed),
+      origin_(std::move(origin)),
+      layout_(mapping_, *settings_) {
+  start();
+}
+
+void BatchBuilder::start() {
+  names_.clear();
+  for (const char* name : {"", "0", "1"}) names_.intern(name);
+  budget_ = {};
+  rows_ = 0;
+  model_ = last_version_ = last_source_ = no_name;
+  last_score_names_.clear();
+}
+
+Batch BatchBuilder::take() {
+  Batch batch = std::exchange(batch_, {});
+  batch.origin = origin_;
+  batch.names = names_.all();
+  const std::size_t expected = std::min<std::size_t>(batch.events.size() + (batch.events.size() / 8), 16384);
+  batch_.events.reserve(expected);
+  batch_.traces.reserve(expected);
+  batch_.ids.reserve(std::min(batch.ids.size() + (batch.ids.size() / 8), expected * 64));
+  start();
+  return batch;
+}
+
+template <class Describe> void BatchBuilder::note_rejection(Reason reason, const Describe& describe) {
+  ++batch_.rejected[{model_, reason}];
+  if (budget_.allows(reason)) batch_.rejections.push_back({reason, line_, names_[model_], describe()});
+}
+
+void BatchBuilder::reject(Reason reason, std::uint64_t line, std::string_view problem, std::string_view found) {
+  ++rows_;
+  line_ = line;
+  model_ = no_name;
+  note_rejection(reason, [&] { return found.empty() ? std::string{problem} : fmt::format("{}: {}", problem, shown(found)); });
+}
+
+bool BatchBuilder::refuse(Reason reason, std::string_view field, std::string_view found, std::string_view expected) {
+  note_rejection(reason, [&] {
+    return fmt::format("{}: found {}; expected {}", field, found.empty() ? "nothing" : shown(found), expected);
+  });
+  return false;
+}
+
+NameId BatchBuilder::intern(std::string_view name, NameId& guess) {
+  if (names_[guess] != name) guess = names_.intern(name);
+  return guess;
+}
+
+void BatchBuilder::add(Row& row, std::uint64_t line) {
+  if (names_.size() + row.scores.size() + row.segments.size() + layout_.cells > most_names) [[unlikely]] {
+    reject(Reason::too_large, line, "the message holds over a million different names; split it", "");
+    return;
+  }
+  ++rows_;
+  line_ = line;
+  Event event{};
+  if (!read(row, event)) return;
+  batch_.events.push_back(event);
+  batch_.ids.append(id_);
+  batch_.traces.push_back({line, batch_.ids.size()});
+}
+
+bool BatchBuilder::read(Row& row, Event& event) {
+  // The sequence comes first: a line that arrived is not lost, whatever else is wrong with it.
+  if (!read_sequence(row) || !read_model(row[Field::model])) return false;
+  if (row.cells[Layout::label_cell].kind != Cell::Kind::absent && row[Field::score].given()) {
+    note_rejection(Reason::ambiguous_label, [] {
+      return "`label` beside `score` is ambiguous. If it is the truth, map `actual: label` under `fields` (--field "
+             "actual=label); if it is the model's top class, map `predicted: label` with `confidence: score`";
+    });
+    return false;
+  }
+
+  Details details;
+  NameId actual = no_name;
+  event.model = model_;
+  if (!read_prediction(row, event, details) || !read_actual(row, actual) || !read_id(row[Field::id], event)) return false;
+  event.actual = actual;
+  if (event.is_prediction == 0) {
+    const bool names_actual = row[Field::actual].kind != Cell::Kind::absent || !layout_.actual_columns.empty();
+    const bool unknown_yet = names_actual && actual == no_name;
+    const bool heartbeat = !names_actual && row[Field::seq].given() && event.key == 0;
+    if (unknown_yet || heartbeat) {
+      ++batch_.blank_lines;
+      return false;
+    }
+    if (actual == no_name) {
+      return refuse(Reason::missing_field, "score, scores, predicted or actual", "",
+                    "at least one of them; `fields` (--field) maps other names to these");
+    }
+    if (event.key == 0) {
+      return refuse(Reason::missing_field, "id", "", "the id of this outcome's prediction, or a score on the same line");
+    }
+  }
+  if (!read_time(row[Field::time], event)) return false;
+
+  if (const Cell& cell = row[Field::weight]; cell.given()) {
+    details.weight = finite_number(cell).value_or(0);
+    if (details.weight < lightest || details.weight > heaviest) {
+      return refuse(Reason::bad_weight, "weight", cell.text, "a positive number, from 1e-9 to 1e9");
+    }
+  }
+  if (details.weight != 1 || details.segment_count > 0 || details.score_count > 0) {
+    event.has_details = 1;
+    batch_.details.push_back(details);
+  }
+  return true;
+}
+
+bool BatchBuilder::check_name(std::string_view field, const Cell& cell) {
+  if (cell.kind != Cell::Kind::nested && cell.text.size() <= longest_name) return true;
+  return refuse(Reason::bad_field, field, cell.text, "text or a number, of at most 255 bytes");
+}
+
+bool BatchBuilder::read_model(const Cell& cell) {
+  const std::string_view name = cell.given() ? cell.text : mapping_.model;
+  if (names_[model_] == name) return true;
+  model_ = no_name;
+  if (!check_name("model", cell)) return false;
+  model_ = names_.intern(name);
+  model_seed_ = hash(name, seed_);
+  model_settings_ = &settings_->of(name);
+  return true;
+}
+
+bool BatchBuilder::read_sequence(const Row& row) {
+  if (!reads_sequence_ || !row[Field::seq].given() || !row[Field::source].given()) return true;
+  const auto number = parse_number<std::uint64_t>(without_zero_fraction(row[Field::seq].text));
+  if (!number) return read_model(row[Field::model]) && refuse(Reason::bad_field, "seq", row[Field::seq].text, "a whole number, 0 or more");
+  if (!check_name("source", row[Field::source])) return false;
+  const NameId source = intern(row[Field::source].text, last_source_);
+  auto& runs = batch_.runs;
+  if (!runs.empty() && runs.back().source == source && runs.back().last + 1 == *number) {
+    runs.back().last = *number;
+  } else {
+    runs.push_back({source, *number, *number});
+  }
+  return true;
+}
+
+bool BatchBuilder::read_prediction(Row& row, Event& event, Details& details) {
+  NameId predicted = no_name;
+  if (!read_class("predicted", row[Field::predicted], predicted) || !read_scores(row, details)) return false;
+  event.predicted = predicted;
+  event.value = std::numeric_limits<double>::quiet_NaN();
+  if (const Cell& score = row[Field::score]; score.given() && details.score_count == 0) {
+    const auto value = finite_number(score);
+    if (!value) return refuse(Reason::bad_score, "score", score.text, "one finite number");
+    event.value = *value;
+  } else if (const Cell& confidence = row[Field::confidence]; confidence.given() && details.score_count == 0) {
+    event.value = finite_number(confidence).value_or(-1);
+    event.is_confidence = 1;
+    if (event.value < 0 || event.value > 1) return refuse(Reason::bad_score, "confidence", confidence.text, "a probability from 0 to 1");
+    if (predicted == no_name) return refuse(Reason::missing_field, "predicted", "", "the class that `confidence` is about");
+  }
+  if (predicted == no_name && details.score_count == 0 && std::isnan(event.value)) return true;
+
+  event.is_prediction = 1;
+  if (const Cell& version = row[Field::version]; version.given()) {
+    if (!check_name("version", version)) return false;
+    event.version = intern(version.text, last_version_);
+  }
+  return read_segments(row, details);
+}
+
+std::string_view BatchBuilder::column_class(const std::vector<Layout::Binding>& columns, std::size_t index) const {
+  const auto& classes = model_settings_->classes;
+  const auto names_a_class = [&](const Layout::Binding& column) { return std::ranges::count(classes, class_name(column.path)) > 0; };
+  const bool by_position = classes.size() == columns.size() && !(names_a_class(columns.front()) && names_a_class(columns.back()));
+  return by_position ? std::string_view{classes[index]} : class_name(columns[index].path);
+}
+
+bool BatchBuilder::read_scores(Row& row, Details& details) {
+  const auto& columns = layout_.score_columns;
+  if (!columns.empty()) {
+    const bool by_position = column_class(columns, 0) != class_name(columns.front().path) ||
+                             column_class(columns, columns.size() - 1) != class_name(columns.back().path);
+    row.score_form = by_position ? ScoreForm::by_position : ScoreForm::by_name;
+    for (const auto& column : columns) row.scores.push_back({column.path, row.cells[column.cell]});
+  }
+  if (const Cell& cell = row[Field::scores]; cell.given()) {
+    return refuse(Reason::bad_score, "scores", cell.text,
+                  R"(one score per class: an object, a list of numbers, a list of {"label","score"}, or a column each)");
+  }
+  if (std::ranges::none_of(row.scores, [](const NamedCell& score) { return score.cell.kind > Cell::Kind::null; })) return true;
+  if (row.scores.size() < 2 || row.scores.size() > limits().classes) {
+    return refuse(row.scores.size() < 2 ? Reason::bad_score : Reason::over_limit, "scores", std::to_string(row.scores.size()),
+                  "as many scores as classes, from 2 to limits.classes; a lone score goes in `score`");
+  }
+
+  details.form = row.score_form;
+  details.scores_at = static_cast<std::uint32_t>(batch_.scores.size());
+  details.score_count = static_cast<std::uint32_t>(row.scores.size());
+  for (const auto& [name, cell] : row.scores) {
+    const auto value = finite_number(cell);
+    if (!value) return refuse(Reason::bad_score, "scores", cell.text, "a finite number for each class");
+    batch_.scores.push_back(*value);
+  }
+  if (details.form == ScoreForm::by_position) return true;
+
+  // Most lines name their classes as the line before did, and share its list.
+  const auto same_name = [&](const NamedCell& score, NameId name) { return score.name == names_[name]; };
+  if (!std::ranges::equal(row.scores, last_score_names_, same_name)) {
+    last_score_names_.clear();
+    for (const auto& score : row.scores) {
+      if (score.name.empty() || score.name.size() > longest_name) {
+        last_score_names_.clear();
+        return refuse(Reason::bad_class, "scores", score.name, "a class name of 1 to 255 bytes");
+      }
+      last_score_names_.push_back(names_.intern(class_name(score.name)));
+    }
+    last_score_names_at_ = static_cast<std::uint32_t>(batch_.name_lists.size());
+    batch_.name_lists.insert(batch_.name_lists.end(), last_score_names_.begin(), last_score_names_.end());
+  }
+  details.score_names_at = last_score_names_at_;
+  return true;
+}
+
+bool BatchBuilder::read_segments(Row& row, Details& details) {
+  if (const Cell& cell = row[Field::segments]; cell.given()) {
+    return refuse(Reason::bad_field, "segments", cell.text, R"(an object, such as {"country":"DE"})");
+  }
+  for (const auto& column : layout_.segment_columns) {
+    if (std::ranges::count(model_settings_->segments, column.path) > 0) row.segments.push_back({column.path, row.cells[column.cell]});
+  }
+  if (row.segments.size() > 2 * most_segment_names) {
+    return refuse(Reason::over_limit, "segments", std::to_string(row.segments.size()), "no more than limits.segment_names");
+  }
+  details.segments_at = static_cast<std::uint32_t>(batch_.name_lists.size());
+  for (auto segment = row.segments.begin(); segment != row.segments.end(); ++segment) {
+    const auto same = [&](const NamedCell& other) { return other.name == segment->name && other.cell.given(); };
+    if (!segment->cell.given() || segment->name.empty() || std::any_of(row.segments.begin(), segment, same)) continue;
+    if (!check_name("segments", segment->cell) || !check_name("segments", {segment->name, Cell::Kind::text})) return false;
+    spell_segment(scratch_, segment->name, segment->cell.text);
+    batch_.name_lists.push_back(names_.intern(scratch_));
+    ++details.segment_count;
+  }
+  return true;
+}
+
+bool BatchBuilder::read_class(std::string_view field, const Cell& cell, NameId& name) {
+  if (!cell.given()) return true;
+  if (cell.text == "0" || cell.text == "1") {
+    name = cell.text == "0" ? class_zero : class_one;
+    return true;
+  }
+  if (is_nan(cell.text)) return true;
+  if (cell.kind == Cell::Kind::nested || cell.text.size() > longest_name) {
+    return refuse(Reason::bad_class, field, cell.text, "one class: text, a number or a boolean, of at most 255 bytes");
+  }
+  // numpy's savetxt writes the class 1 as 1.000000000000000000e+00.
+  const bool exponent = cell.kind == Cell::Kind::literal || cell.text.find("e+0") != std::string_view::npos;
+  if (const auto number = exponent && cell.text.find_first_of("eE") != std::string_view::npos ? finite_number(cell) : std::nullopt) {
+    name = names_.intern(fmt::format("{}", *number));
+  } else {
+    name = names_.intern(class_name(cell.text));
+  }
+  return true;
+}
+
+bool BatchBuilder::read_actual(const Row& row, NameId& actual) {
+  return layout_.actual_columns.empty() ? read_class("actual", row[Field::actual], actual) : read_one_hot(row, actual);
+}
+
+bool BatchBuilder::read_one_hot(const Row& row, NameId& actual) {
+  const auto& columns = layout_.actual_columns;
+  std::optional<std::size_t> hot;
+  for (std::size_t index = 0; index < columns.size(); ++index) {
+    const Cell& cell = row.cells[columns[index].cell];
+    NameId value = no_name;
+    if (!read_class("actual", cell, value)) return false;
+    if (value == no_name || value == class_zero) continue;
+    if (value != class_one || hot) return refuse(Reason::bad_class, "actual", cell.text, "1 in one of the one-hot columns and 0 in the others");
+    hot = index;
+  }
+  if (!hot) return true;
+  const bool beside_scores = layout_.score_columns.size() == columns.size();
+  actual = names_.intern(column_class(beside_scores ? layout_.score_columns : columns, *hot));
+  return true;
+}
+
+bool BatchBuilder::read_time(const Cell& cell, Event& event) {
+  std::optional<Instant> time = default_time_;
+  if (cell.given() && !mapping_.time_format.empty()) {
+    time = parse_time(cell.text, mapping_.time_format);
+    if (!time) return refuse(Reason::bad_time, "time", cell.text, "a time in the format " + shown(mapping_.time_format));
+  } else if (cell.given()) {
+    // In a spreadsheet, 20240304 is a date and not a moment of 1970.
+    const bool compact_date = cell.kind != Cell::Kind::literal && cell.text.size() == 8 &&
+                              (cell.text.starts_with("19") || cell.text.starts_with("20"));
+    time = compact_date ? parse_time(cell.text, "%Y%m%d") : std::nullopt;
+    if (!time) time = parse_time(cell.text);
+    if (!time) {
+      return refuse(Reason::bad_time, "time", cell.text,
+                    is_day_month_date(cell.text)
+                        ? "a format that tells day from month: set time_format (--time-format), such as %d/%m/%Y or %m/%d/%Y"
+                        : "Unix time or ISO 8601, such as 2024-03-04T12:00:00Z; for other forms set time_format (--time-format)");
+    }
+  }
+  event.time = *time;
+  return true;
+}
+
+bool BatchBuilder::read_id(const Cell& cell, Event& event) {
+  id_ = cell.kind == Cell::Kind::text ? cell.text : without_zero_fraction(cell.text);
+  if (id_.empty()) return true;
+  const bool integer = cell.kind == Cell::Kind::literal && std::ranges::all_of(id_.substr(id_[0] == '-' ? 1 : 0), is_digit);
+  if (!integer && (cell.kind == Cell::Kind::literal || cell.kind == Cell::Kind::nested)) {
+    return refuse(Reason::bad_id, "id", cell.text, "text or an integer");
+  }
+  event.key = std::max<std::uint64_t>(hash(id_, model_seed_), 1);
+  return true;
+}
+
+}  // namespace recalld

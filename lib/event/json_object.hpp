@@ -1,0 +1,194 @@
+#pragma once
+
+// Heavy: for json_reader.cpp alone.
+
+#include <simdjson.h>
+
+#include <cstring>
+
+#include "lib/base/text.hpp"
+#include "lib/event/row.hpp"
+
+namespace recalld {
+
+/// Fills a row from one JSON object. Only the mapped keys are entered, so deep nesting costs no stack.
+class JsonObjectParser {
+ public:
+  explicit JsonObjectParser(const Layout& layout) {
+    row_.cells.resize(layout.cells);
+    for (const auto& [path, cell] : layout.bindings) {
+      // A dotted path is also a key of its own, as in flattened records.
+      root_.child(path).cells.push_back(cell);
+      if (path.find('.') == std::string::npos) continue;
+      Key* key = &root_;
+      for (const auto& part : split(path, '.')) key = &key->child(part);
+      key->cells.push_back(cell);
+    }
+  }
+
+  /// False if the text is not one JSON object. The row points into the text, and lasts until the next call.
+  bool parse(std::string_view text) {
+    row_.clear();
+    row_.text = text;
+    simdjson::ondemand::document document;
+    simdjson::ondemand::object object;
+    if (failed(parser_.iterate(text.data(), text.size(), text.size() + simdjson::SIMDJSON_PADDING).get(document)) ||
+        failed(document.get_object().get(object)) || !read_object(object, root_)) {
+      return false;
+    }
+    return document.current_location().error() == simdjson::OUT_OF_BOUNDS;
+  }
+
+  Row& row() { return row_; }
+
+ private:
+  using Value = simdjson::ondemand::value;
+  using Member = simdjson::ondemand::field;
+
+  struct Key {
+    /// With its closing quote, as it stands in the text.
+    std::string closed;
+    /// Its first eight bytes, which settle most comparisons.
+    std::uint64_t start = 0;
+    std::uint64_t mask = 0;
+    std::vector<std::size_t> cells;
+    std::vector<Key> children;
+
+    Key& child(const std::string& name) {
+      const auto found = std::ranges::find(children, name + '"', &Key::closed);
+      if (found != children.end()) return *found;
+      Key& key = children.emplace_back();
+      key.closed = name + '"';
+      const std::size_t length = std::min(key.closed.size(), sizeof start);
+      std::memcpy(&key.start, key.closed.data(), length);
+      std::memset(&key.mask, 0xFF, length);
+      return key;
+    }
+
+    const Key* find(const char* text) const {
+      std::uint64_t word = 0;
+      std::memcpy(&word, text, sizeof word);
+      for (const Key& key : children) {
+        if ((word & key.mask) != key.start) continue;
+        if (key.closed.size() <= sizeof word || std::memcmp(text, key.closed.data(), key.closed.size()) == 0) return &key;
+      }
+      return nullptr;
+    }
+  };
+
+  static bool failed(simdjson::error_code error) { return error != simdjson::SUCCESS; }
+
+  /// A key as it stands in the text, unless it has escapes. Python escapes every key that is not ASCII.
+  static bool read_key(Member& member, std::string_view& key, bool& escaped) {
+    const char* start = member.key().raw();
+    const char* end = start;
+    while (*end != '"' && *end != '\\') ++end;
+    key = {start, end};
+    escaped = *end == '\\';
+    return !escaped || !failed(member.unescaped_key().get(key));
+  }
+
+  static bool read_cell(Value& value, Cell& cell) {
+    const std::string_view token = trim_end(value.raw_json_token());
+    if (token.empty()) return false;
+    if (token.front() == '"') {
+      cell = {token.substr(1, token.size() - 2), Cell::Kind::text};
+      return cell.text.find('\\') == std::string_view::npos || !failed(value.get_string().get(cell.text));
+    }
+    if (is_digit(token.front())) {
+      cell = {token, Cell::Kind::literal};
+      return token.size() == 1 || is_digit(token.back());
+    }
+    if (token == "null") {
+      cell = {{}, Cell::Kind::null};
+    } else if (token == "{" || token == "[") {
+      cell = {token == "{" ? "{...}" : "[...]", Cell::Kind::nested};
+    } else {
+      cell = {token, Cell::Kind::literal};
+      return token == "true" || token == "false" || parse_number(token).has_value();
+    }
+    return true;
+  }
+
+  template <class Visit> static bool for_each_member(Value& value, const Visit& visit) {
+    simdjson::ondemand::object object;
+    if (failed(value.get_object().get(object))) return false;
+    for (auto result : object) {
+      Member member;
+      std::string_view key;
+      bool escaped = false;
+      Cell cell;
+      if (failed(std::move(result).get(member)) || !read_key(member, key, escaped) || !read_cell(member.value(), cell)) return false;
+      visit(key, cell);
+    }
+    return true;
+  }
+
+  static bool read_members(Value& value, std::vector<NamedCell>& members) {
+    return for_each_member(value, [&](std::string_view key, const Cell& cell) { members.push_back({key, cell}); });
+  }
+
+  bool read_score_list(Value& value) {
+    simdjson::ondemand::array array;
+    if (failed(value.get_array().get(array))) return false;
+    row_.score_form = ScoreForm::by_position;
+    for (auto result : array) {
+      Value item;
+      NamedCell& score = row_.scores.emplace_back();
+      if (failed(result.get(item)) || !read_cell(item, score.cell)) return false;
+      if (score.cell.kind != Cell::Kind::nested || score.cell.text.front() != '{') continue;
+      row_.score_form = ScoreForm::ranked_list;
+      const auto take = [&](std::string_view key, const Cell& cell) {
+        if (key == "label") score.name = cell.text;
+        if (key == "score") score.cell = cell;
+      };
+      if (!for_each_member(item, take)) return false;
+    }
+    return true;
+  }
+
+  bool read_nested(Value& value, const Key& key, const Cell& cell) {
+    const bool is_object = cell.text.front() == '{';
+    const auto fills = [&](Field field) { return std::ranges::count(key.cells, static_cast<std::size_t>(field)) > 0; };
+    if (fills(Field::scores)) {
+      row_.scores.clear();
+      row_.score_form = ScoreForm::by_name;
+      return is_object ? read_members(value, row_.scores) : read_score_list(value);
+    }
+    if (is_object && fills(Field::segments)) return read_members(value, row_.segments);
+    for (const std::size_t index : key.cells) row_.cells[index] = cell;
+    simdjson::ondemand::object object;
+    return !is_object || key.children.empty() || (!failed(value.get_object().get(object)) && read_object(object, key));
+  }
+
+  bool read_object(simdjson::ondemand::object& object, const Key& parent) {
+    for (auto result : object) {
+      Member member;
+      if (failed(std::move(result).get(member))) return false;
+      const Key* key = parent.find(member.key().raw());
+      if (key == nullptr) {
+        std::string_view name;
+        bool escaped = false;
+        if (!read_key(member, name, escaped)) return false;
+        if (!escaped) continue;
+        const auto found = std::ranges::find(parent.children, std::string{name} + '"', &Key::closed);
+        if (found == parent.children.end()) continue;
+        key = &*found;
+      }
+      Cell cell;
+      if (!read_cell(member.value(), cell)) return false;
+      if (cell.kind == Cell::Kind::nested) {
+        if (!read_nested(member.value(), *key, cell)) return false;
+      } else {
+        for (const std::size_t index : key->cells) row_.cells[index] = cell;
+      }
+    }
+    return true;
+  }
+
+  simdjson::ondemand::parser parser_;
+  Key root_;
+  Row row_;
+};
+
+}  // namespace recalld

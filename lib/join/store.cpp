@@ -1,0 +1,96 @@
+#include "lib/join/store.hpp"
+
+#include <stdexcept>
+
+namespace recalld {
+namespace {
+
+/// Records per bucket at which a shard grows.
+constexpr double fullest = 10.2;
+
+}  // namespace
+
+void Store::enrol(Chunk& chunk, const Ring& owner) {
+  if (free_numbers_.empty()) {
+    if (homes_.size() > ~Ref{0} / Chunk::capacity) throw std::length_error("the join cannot hold over four billion events");
+    free_numbers_.push_back(static_cast<std::uint32_t>(homes_.size()));
+    homes_.emplace_back();
+    records_.emplace_back();
+  }
+  chunk.number = free_numbers_.back();
+  free_numbers_.pop_back();
+  homes_[chunk.number] = {&chunk, &owner};
+  refresh(chunk);
+}
+
+void Store::release(const Chunk& chunk) { free_numbers_.push_back(chunk.number); }
+
+void Store::Shard::place(std::uint64_t key, Ref ref) {
+  for (std::size_t at = home(key);; at = next(at)) {
+    Bucket& bucket = buckets[at];
+    if (const unsigned free = bucket.match(0); free != 0) {
+      const auto slot = static_cast<std::size_t>(std::countr_zero(free));
+      bucket.tags[slot] = tag_of(key);
+      bucket.refs[slot] = ref;
+      return;
+    }
+    ++bucket.overflow;
+  }
+}
+
+void Store::resize(Shard& shard, std::size_t records) {
+  const auto count = static_cast<std::size_t>(static_cast<double>(records) / fullest) + 1;
+  const std::vector<Bucket> old = std::exchange(shard.buckets, std::vector<Bucket>(count));
+  std::vector<Ref> refs;
+  refs.reserve(shard.size);
+  for (const Bucket& bucket : old) {
+    for (unsigned used = ~bucket.match(0) & 0xFFFU; used != 0; used &= used - 1) {
+      refs.push_back(bucket.refs[static_cast<std::size_t>(std::countr_zero(used))]);
+    }
+  }
+  constexpr std::size_t ahead = 24;
+  for (std::size_t index = 0; index < refs.size(); ++index) {
+    if (index + ahead < refs.size()) __builtin_prefetch(&record(refs[index + ahead]));
+    shard.place(record(refs[index]).key, refs[index]);
+  }
+}
+
+void Store::reserve(std::size_t records) {
+  for (Shard& shard : shards_) resize(shard, shard.size + (records * 11 / 10 / shards_.size()));
+}
+
+void Store::insert(std::uint64_t key, Ref ref) {
+  Shard& shard = shards_[key >> 56];
+  const auto size = static_cast<double>(shard.size + 1);
+  if (size > fullest * static_cast<double>(shard.buckets.size())) [[unlikely]] {
+    // Small shards grow fast, each by its own factor, so that later they do not all fill at once.
+    resize(shard, static_cast<std::size_t>(size * (size < 256 ? 2 + (static_cast<double>(key >> 56) / 256) : growth_)));
+  }
+  shard.place(key, ref);
+  ++shard.size;
+}
+
+std::pair<std::size_t, std::size_t> Store::locate(std::uint64_t key, Ref ref) const {
+  std::pair<std::size_t, std::size_t> place;
+  probe(key, [&](const Bucket& bucket, std::size_t slot) {
+    place = {static_cast<std::size_t>(&bucket - shard_of(key).buckets.data()), slot};
+    return bucket.refs[slot] == ref;
+  });
+  return place;
+}
+
+void Store::erase(std::uint64_t key, Ref ref) {
+  Shard& shard = shards_[key >> 56];
+  const auto [bucket, slot] = locate(key, ref);
+  shard.buckets[bucket].tags[slot] = 0;
+  for (std::size_t at = shard.home(key); at != bucket; at = shard.next(at)) --shard.buckets[at].overflow;
+  --shard.size;
+  if (shard.buckets.size() > 64 && shard.size < 3 * shard.buckets.size()) resize(shard, shard.size * 3 / 2);
+}
+
+void Store::move(std::uint64_t key, Ref from, Ref to) {
+  const auto [bucket, slot] = locate(key, from);
+  shards_[key >> 56].buckets[bucket].refs[slot] = to;
+}
+
+}  // namespace recalld

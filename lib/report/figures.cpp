@@ -1,0 +1,226 @@
+#include "lib/report/figures.hpp"
+
+#include "lib/base/text.hpp"
+#include "lib/stats/estimate.hpp"
+
+namespace recalld {
+namespace {
+
+constexpr std::array<std::string_view, 16> fpr_grid{"0",   "0.001", "0.005", "0.01", "0.02", "0.05", "0.1", "0.2",
+                                                    "0.3", "0.4",   "0.5",   "0.6",  "0.7",  "0.8",  "0.9", "1"};
+constexpr std::array<std::string_view, 12> recall_grid{"0.1", "0.2", "0.3", "0.4", "0.5", "0.6", "0.7", "0.8", "0.9", "0.95", "0.99", "1"};
+
+double weight_of(const Calibration& bins) {
+  Sum weight;
+  for (const auto& bin : bins) weight += bin.weight;
+  return weight.value();
+}
+
+/// The negative class's average precision ranks the same scores from the other end.
+Ranking reversed(Ranking ranking) {
+  std::ranges::reverse(ranking.slices);
+  for (Slice& slice : ranking.slices) std::swap(slice.positives, slice.negatives);
+  std::swap(ranking.positives, ranking.negatives);
+  return ranking;
+}
+
+}  // namespace
+
+double threshold_of(double score, const Schema& schema) {
+  const ScoreType type = schema.settings->score_type;
+  return type == ScoreType::raw ? score : std::clamp(to_probability(score, type), 0.0, 1.0);
+}
+
+const Calibration& calibration_of(const Summary& examples, const Schema& schema) {
+  return schema.binary() && weight_of(examples.positive_calibration) > 0 ? examples.positive_calibration : examples.top_calibration;
+}
+
+Figures Figures::of(const Schema& schema, const VersionView& version, const VersionView::Window& window, const Summary& examples) {
+  const auto pairs = window.pairs ? std::optional{window.pairs->summary()} : std::nullopt;
+  return {schema, examples, window.predictions.summary(), version.yardsticks, pairs ? &*pairs : nullptr, version.against};
+}
+
+Figures::Figures(const Schema& schema, const Summary& examples, const Summary& predictions, const Yardsticks& yardsticks,
+                 const Summary* pairs, std::string_view against)
+    : schema_(&schema) {
+  samples_.reserve(128);
+  const Confusion& confusion = examples.overall.confusion;
+  const Decisions decisions{confusion, schema.classes};
+  put("window_examples", static_cast<double>(decisions.examples));
+  put("window_predictions", static_cast<double>(predictions.overall.confusion.total().examples));
+  const bool decides = !yardsticks.drop_tests.empty();
+  if (decides) add_confusion("confusion", confusion, {}, 0);
+  add_decisions(decisions);
+  add_losses(examples);
+
+  const Ranking ranking = schema.binary() ? Ranking{examples.overall.histogram} : Ranking{};
+  if (schema.binary()) {
+    add_binary_ranking(ranking, decisions);
+  } else {
+    add_class_rankings(examples);
+  }
+  for (std::size_t id = 0; id < examples.segments.size(); ++id) {
+    const auto [name, value] = segment_parts(schema.segments[id]);
+    add_segment(examples.segments[id], {name, value});
+  }
+  add_traffic(predictions, yardsticks.traffic.get());
+  add_estimates(predictions, yardsticks, decisions);
+  add_remedy(ranking, yardsticks);
+  add_costs(confusion, ranking);
+  if (pairs != nullptr) add_pairs(*pairs, against);
+}
+
+Figure Figures::get(GaugeId gauge, const LabelValues& labels, std::size_t bound) const {
+  const auto found = std::ranges::find_if(samples_, [&](const Sample& sample) {
+    return sample.gauge == gauge.index && sample.bound == bound && sample.labels == labels;
+  });
+  return found == samples_.end() ? std::nullopt : Figure{found->value};
+}
+
+void Figures::put(GaugeId gauge, Figure value, const LabelValues& labels) {
+  if (value && std::isfinite(*value)) samples_.push_back({gauge.index, 0, labels, *value + 0.0});
+}
+
+void Figures::put_interval(GaugeId gauge, const std::optional<Interval>& interval, const LabelValues& labels) {
+  if (!interval || !std::isfinite(interval->value + interval->lower + interval->upper)) return;
+  std::size_t bound = 0;
+  for (const double value : {interval->value, interval->lower, interval->upper}) samples_.push_back({gauge.index, bound++, labels, value});
+}
+
+void Figures::add_confusion(GaugeId gauge, const Confusion& confusion, LabelValues labels, std::size_t at) {
+  const auto& classes = schema_->classes;
+  std::vector<std::pair<double, Confusion::Place>> cells;
+  confusion.for_each([&](Confusion::Place place, const Confusion::Cell& cell) {
+    if (place.predicted != no_class) cells.emplace_back(cell.weight.value(), place);
+  });
+  const auto put_cell = [&](ClassId actual, ClassId predicted, double weight) {
+    labels[at] = schema_->name_of(actual);
+    labels[at + 1] = schema_->name_of(predicted);
+    put(gauge, weight, labels);
+  };
+  if (classes.size() > most_classes_in_full) {
+    const auto kept = static_cast<std::ptrdiff_t>(std::min(cells.size(), most_classes_in_full * most_classes_in_full));
+    std::ranges::partial_sort(cells, cells.begin() + kept, std::greater{});
+    for (const auto& [weight, place] : std::span{cells.begin(), cells.begin() + kept}) put_cell(place.actual, place.predicted, weight);
+    return;
+  }
+  for (const ClassId actual : classes) {
+    for (const ClassId predicted : classes) {
+      const auto cell = std::ranges::find(cells, Confusion::Place{actual, predicted}, &std::pair<double, Confusion::Place>::second);
+      put_cell(actual, predicted, cell == cells.end() ? 0 : cell->first);
+    }
+  }
+}
+
+void Figures::add_decisions(const Decisions& decisions) {
+  const ClassId positive = schema_->positive;
+  put_interval("accuracy", decisions.accuracy.interval());
+  put("majority_accuracy", decisions.majority_accuracy());
+  put("balanced_accuracy", decisions.recall(no_class));
+  if (schema_->binary()) {
+    put_interval("precision", decisions.of(positive).precision.interval());
+    put_interval("recall", decisions.of(positive).recall.interval());
+    put_interval("specificity", decisions.of(positive).specificity.interval());
+  } else {
+    put("precision", decisions.precision(positive));
+    put("recall", decisions.recall(positive));
+    put("specificity", decisions.headline(positive, [](const auto& one) { return one.specificity.value(); }));
+  }
+  put("false_positive_rate", decisions.headline(positive, [](const auto& one) { return one.false_positive_rate(); }));
+  put("f1", decisions.f1(positive));
+  put("mcc", decisions.mcc());
+  put("kappa", decisions.kappa());
+
+  Average precision;
+  Average f1;
+  for (const auto& one : decisions.by_class) {
+    const LabelValues labels{schema_->name_of(one.id)};
+    put("class_support", one.support, labels);
+    put("class_precision", one.precision.value(), labels);
+    put_interval("class_recall", one.recall.interval(), labels);
+    put("class_specificity", one.specificity.value(), labels);
+    put("class_f1", one.f1(), labels);
+    precision.add(one.precision.value(), one.recall.whole);
+    f1.add(one.f1(), one.recall.whole);
+  }
+  put("weighted_precision", precision.value());
+  put("weighted_f1", f1.value());
+}
+
+void Figures::add_losses(const Summary& examples) {
+  // A model that sends confidences has losses only for as long as it looks binary.
+  if (schema_->binary() || !examples.class_histograms.empty()) {
+    put("log_loss", ratio(examples.overall.log_loss.value(), examples.overall.scored.value()));
+    put("brier_score", ratio(examples.brier.value(), examples.overall.scored.value()));
+  }
+  const Calibration& bins = calibration_of(examples, *schema_);
+  double gap = 0;
+  for (const auto& bin : bins) gap += std::abs((bin.probability - bin.hits).value());
+  put("calibration_error", ratio(gap, weight_of(bins)));
+}
+
+void Figures::add_binary_ranking(const Ranking& ranking, const Decisions& decisions) {
+  const ClassDecisions& positive = decisions.of(schema_->positive);
+  put_interval("roc_auc", ranking.auc_interval(positive.support_size, positive.rest_size));
+  put("roc_auc_max_error", ranking.auc_max_error());
+  const Figure average_precision = ranking.average_precision();
+  put("average_precision", average_precision);
+  put("ks", ranking.ks());
+  const Figure auc = ranking.auc();
+  for (const ClassId id : schema_->classes) {
+    put("class_roc_auc", auc, {schema_->name_of(id)});
+    put("class_average_precision", id == positive.id ? average_precision : reversed(ranking).average_precision(), {schema_->name_of(id)});
+  }
+  if (!ranking.has_both()) return;
+  for (const auto rate : fpr_grid) put("roc_curve", ranking.recall_at(parse_number(rate).value_or(0)), {rate});
+  for (const auto recall : recall_grid) {
+    const OperatingPoint point = ranking.point_for(parse_number(recall).value_or(0));
+    put("pr_curve", point.precision(), {recall});
+    put("threshold_for_recall", threshold_of(point.threshold, *schema_), {recall});
+  }
+}
+
+void Figures::add_class_rankings(const Summary& examples) {
+  Average auc;
+  Average error;
+  Average average_precision;
+  Average ks;
+  for (const ClassId id : schema_->classes) {
+    const Ranking ranking{scores_of(examples, id, no_class)};
+    const Figure area = ranking.auc();
+    const Figure precision = ranking.average_precision();
+    put("class_roc_auc", area, {schema_->name_of(id)});
+    put("class_average_precision", precision, {schema_->name_of(id)});
+    auc.add(area);
+    error.add(ranking.auc_max_error());
+    average_precision.add(precision);
+    ks.add(ranking.ks());
+  }
+  put("roc_auc", auc.value());
+  put("roc_auc_max_error", error.value());
+  put("average_precision", average_precision.value());
+  put("ks", ks.value());
+}
+
+void Figures::add_segment(const Tally& tally, const LabelValues& labels) {
+  const ClassId positive = schema_->positive;
+  const Decisions decisions{tally.confusion, schema_->classes};
+  if (decisions.examples == 0) return;
+  put("segment_window_examples", static_cast<double>(decisions.examples), labels);
+  put_interval("segment_accuracy", decisions.accuracy.interval(), labels);
+  put("segment_precision", decisions.precision(positive), labels);
+  put("segment_f1", decisions.f1(positive), labels);
+  const Share& caught = schema_->binary() ? decisions.of(positive).recall : decisions.accuracy;
+  if (decisions.accuracy.whole > 0) put("segment_misses", caught.whole - caught.part, labels);
+  if (!schema_->binary()) {
+    put("segment_recall", decisions.recall(positive), labels);
+    return;
+  }
+  if (decisions.accuracy.whole > 0) add_confusion("segment_confusion", tally.confusion, labels, 2);
+  put_interval("segment_recall", caught.interval(), labels);
+  put("segment_false_positive_rate", decisions.of(positive).false_positive_rate(), labels);
+  put("segment_roc_auc", Ranking{tally.histogram}.auc(), labels);
+  put("segment_log_loss", ratio(tally.log_loss.value(), tally.scored.value()), labels);
+}
+
+}  // namespace recalld

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "lib/engine/intake.hpp"
+#include "lib/report/period_row.hpp"
+
+namespace recalld {
+
+/// What a JSON report says besides the view.
+struct JsonContext {
+  std::string_view mode;
+  /// Kinds and addresses.
+  std::vector<std::pair<std::string, std::string>> inputs;
+  /// Only each window's own figures.
+  bool brief = false;
+  std::span<const PeriodRow> periods;
+};
+
+std::string render_json(const View& view, const JsonContext& context);
+/// The answer to a POST of events.
+std::string render_json(const Receipt& receipt);
+
+/// The status page, which fetches its data.
+std::string_view status_page();
+/// The status page with a JSON report inside it, which needs nothing else.
+std::string render_page(std::string_view json);
+
+}  // namespace recalld

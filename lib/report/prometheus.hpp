@@ -1,0 +1,11 @@
+#pragma once
+
+#include "lib/engine/view.hpp"
+#include "lib/report/process_sample.hpp"
+
+namespace recalld {
+
+/// The Prometheus text format, version 0.0.4.
+std::string render_prometheus(const View& view, const std::vector<ProcessSample>& process = {});
+
+}  // namespace recalld

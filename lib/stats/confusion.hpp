@@ -1,0 +1,84 @@
+#pragma once
+
+#include <array>
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <vector>
+
+#include "lib/base/sum.hpp"
+#include "lib/stats/example.hpp"
+
+namespace recalld {
+
+/// Examples by actual and predicted class; for pairs, by the rival's prediction too.
+class Confusion {
+ public:
+  struct Place {
+    ClassId actual = 0;
+    ClassId predicted = 0;
+    ClassId rival = 0;
+
+    auto operator<=>(const Place&) const = default;
+    template <class Archive> void serialize(Archive& archive) { archive(actual, predicted, rival); }
+  };
+
+  struct Cell {
+    Sum weight;
+    /// Of the weights, for the effective sample size.
+    double squares = 0;
+    std::int64_t examples = 0;
+
+    Cell& operator+=(const Cell& other) {
+      weight += other.weight;
+      squares += other.squares;
+      examples += other.examples;
+      return *this;
+    }
+    /// A negative weight takes an example out.
+    static Cell of(double weight) { return {Sum{weight}, weight * std::abs(weight), weight < 0 ? -1 : 1}; }
+    template <class Archive> void serialize(Archive& archive) { archive(weight, squares, examples); }
+  };
+
+  void add(Place place, const Cell& cell) {
+    if ((place.actual | place.predicted | place.rival) <= 1) [[likely]] {
+      if (place.rival == 0) {
+        binary_[(place.actual * 2U) + place.predicted] += cell;
+        return;
+      }
+    }
+    others_[(std::uint64_t{place.actual} << 32) | (std::uint64_t{place.predicted} << 16) | place.rival] += cell;
+  }
+
+  /// Calls `visit(place, cell)` for each cell that holds an example, in no fixed order.
+  template <class Visit> void for_each(const Visit& visit) const {
+    for (std::size_t index = 0; index < binary_.size(); ++index) {
+      if (binary_[index].examples > 0) visit(Place{static_cast<ClassId>(index / 2), static_cast<ClassId>(index % 2)}, binary_[index]);
+    }
+    for (const auto& [key, cell] : others_) {
+      if (cell.examples > 0) visit(Place{static_cast<ClassId>(key >> 32), static_cast<ClassId>(key >> 16), static_cast<ClassId>(key)}, cell);
+    }
+  }
+
+  [[nodiscard]] Cell total() const {
+    Cell total;
+    for_each([&](Place, const Cell& cell) { total += cell; });
+    return total;
+  }
+
+  template <class Archive> void save(Archive& archive) const {
+    std::vector<std::pair<Place, Cell>> cells;
+    for_each([&](Place place, const Cell& cell) { cells.emplace_back(place, cell); });
+    archive(cells);
+  }
+  template <class Archive> void load(Archive& archive) {
+    std::vector<std::pair<Place, Cell>> cells;
+    archive(cells);
+    *this = {};
+    for (const auto& [place, cell] : cells) add(place, cell);
+  }
+
+ private:
+  std::array<Cell, 4> binary_{};
+  boost::unordered_flat_map<std::uint64_t, Cell> others_;
+};
+
+}  // namespace recalld

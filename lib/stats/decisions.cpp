@@ -1,0 +1,80 @@
+#include "lib/stats/decisions.hpp"
+
+namespace recalld {
+namespace {
+
+using Cell = Confusion::Cell;
+
+Cell less(const Cell& whole, const Cell& part) {
+  return {whole.weight - part.weight, whole.squares - part.squares, whole.examples - part.examples};
+}
+
+Share share(const Sum& part, const Cell& whole) { return {part.value(), whole.weight.value(), effective_size(whole)}; }
+
+/// The sum over classes of the product of two shares of all weight.
+template <class First, class Second> double agreement(const Decisions& decisions, First first, Second second) {
+  double sum = 0;
+  const double total = decisions.accuracy.whole;
+  for (const auto& one : decisions.by_class) sum += (one.*first).whole / total * ((one.*second).whole / total);
+  return sum;
+}
+
+}  // namespace
+
+Decisions::Decisions(const Confusion& confusion, std::span<const ClassId> classes) {
+  struct Margins {
+    Cell support;
+    Cell actual;
+    Cell predicted;
+    Sum hits;
+  };
+  std::vector<Margins> margins(classes.empty() ? 0 : std::ranges::max(classes) + std::size_t{1});
+  Cell all;
+  Cell decided;
+  Sum hits;
+  confusion.for_each([&](Confusion::Place place, const Cell& cell) {
+    all += cell;
+    if (place.actual >= margins.size()) return;
+    margins[place.actual].support += cell;
+    if (place.predicted >= margins.size()) return;
+    decided += cell;
+    margins[place.actual].actual += cell;
+    margins[place.predicted].predicted += cell;
+    if (place.actual != place.predicted) return;
+    margins[place.actual].hits += cell.weight;
+    hits += cell.weight;
+  });
+
+  examples = all.examples;
+  accuracy = share(hits, decided);
+  by_class.reserve(classes.size());
+  for (const ClassId id : classes) {
+    const Margins& one = margins[id];
+    const Cell negatives = less(decided, one.actual);
+    by_class.push_back({id, share(one.hits, one.actual), share(one.hits, one.predicted),
+                        share(negatives.weight - (one.predicted.weight - one.hits), negatives), one.support.weight.value(),
+                        effective_size(one.support), effective_size(less(all, one.support))});
+  }
+}
+
+Figure Decisions::majority_accuracy() const {
+  double largest = 0;
+  for (const auto& one : by_class) largest = std::max(largest, one.recall.whole);
+  return ratio(largest, accuracy.whole);
+}
+
+Figure Decisions::mcc() const {
+  if (accuracy.whole <= 0) return std::nullopt;
+  constexpr auto actual = &ClassDecisions::recall;
+  constexpr auto predicted = &ClassDecisions::precision;
+  return ratio((accuracy.part / accuracy.whole) - agreement(*this, actual, predicted),
+               std::sqrt((1 - agreement(*this, actual, actual)) * (1 - agreement(*this, predicted, predicted))));
+}
+
+Figure Decisions::kappa() const {
+  if (accuracy.whole <= 0) return std::nullopt;
+  const double chance = agreement(*this, &ClassDecisions::recall, &ClassDecisions::precision);
+  return ratio((accuracy.part / accuracy.whole) - chance, 1 - chance);
+}
+
+}  // namespace recalld

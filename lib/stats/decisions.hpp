@@ -1,0 +1,69 @@
+#pragma once
+
+// Every formula over a confusion matrix.
+
+#include "lib/stats/confusion.hpp"
+#include "lib/stats/interval.hpp"
+
+namespace recalld {
+
+/// Kish's effective sample size.
+inline double effective_size(const Confusion::Cell& cell) {
+  const double weight = cell.weight.value();
+  return cell.squares > 0 ? std::min(weight * weight / cell.squares, static_cast<double>(cell.examples)) : 0;
+}
+
+/// Some weight out of more.
+struct Share {
+  double part = 0;
+  double whole = 0;
+  double size = 0;
+
+  [[nodiscard]] Figure value() const { return ratio(part, whole); }
+  [[nodiscard]] std::optional<Interval> interval() const {
+    return whole > 0 && size > 0 ? std::optional{wilson(part / whole, size)} : std::nullopt;
+  }
+};
+
+/// One class against the rest.
+struct ClassDecisions {
+  ClassId id = no_class;
+  Share recall;
+  Share precision;
+  Share specificity;
+  /// With the examples that came with no decision, which only ranking metrics count.
+  double support = 0;
+  double support_size = 0;
+  double rest_size = 0;
+
+  [[nodiscard]] Figure f1() const { return ratio(2 * recall.part, recall.whole + precision.whole); }
+  [[nodiscard]] Figure false_positive_rate() const { return ratio(specificity.whole - specificity.part, specificity.whole); }
+};
+
+struct Decisions {
+  Decisions(const Confusion& confusion, std::span<const ClassId> classes);
+
+  std::int64_t examples = 0;
+  Share accuracy;
+  /// In the order given.
+  std::vector<ClassDecisions> by_class;
+
+  /// The positive class's figure; with no positive class, the macro average.
+  template <class Get> [[nodiscard]] Figure headline(ClassId positive, const Get& get) const {
+    Average average;
+    for (const auto& one : by_class) {
+      if (positive == no_class || one.id == positive) average.add(get(one));
+    }
+    return average.value();
+  }
+  [[nodiscard]] Figure recall(ClassId positive) const { return headline(positive, [](const auto& one) { return one.recall.value(); }); }
+  [[nodiscard]] Figure precision(ClassId positive) const { return headline(positive, [](const auto& one) { return one.precision.value(); }); }
+  [[nodiscard]] Figure f1(ClassId positive) const { return headline(positive, [](const auto& one) { return one.f1(); }); }
+  [[nodiscard]] const ClassDecisions& of(ClassId id) const { return *std::ranges::find(by_class, id, &ClassDecisions::id); }
+
+  [[nodiscard]] Figure majority_accuracy() const;
+  [[nodiscard]] Figure mcc() const;
+  [[nodiscard]] Figure kappa() const;
+};
+
+}  // namespace recalld

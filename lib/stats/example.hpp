@@ -1,0 +1,88 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <limits>
+#include <span>
+
+#include "lib/settings/settings.hpp"
+
+namespace recalld {
+
+using ClassId = std::uint16_t;
+using SegmentId = std::uint16_t;
+using VersionId = std::uint8_t;
+inline constexpr ClassId no_class = 2047;
+
+/// What a prediction's one number means.
+enum class Measure : std::uint8_t {
+  none,
+  /// The positive class's score.
+  score,
+  /// The probability of the predicted class.
+  confidence,
+  /// The same from a binary model, so that it gives the score too.
+  binary_confidence,
+};
+
+/// The parts of an example that have a fixed size.
+struct ExampleCore {
+  std::uint64_t key = 0;
+  double weight = 1;
+  double value = 0;
+  /// For a pair: this version's log loss less its rival's; NaN if either has none.
+  double loss_difference = 0;
+  ClassId actual = no_class;
+  ClassId predicted = no_class;
+  /// For a pair: what the other version predicted.
+  ClassId rival = 0;
+  ClassId positive = no_class;
+  Measure measure = Measure::none;
+  ScoreType score_type = ScoreType::probability;
+
+  [[nodiscard]] bool has_score() const { return measure == Measure::score || measure == Measure::binary_confidence; }
+  /// On the model's own scale.
+  [[nodiscard]] double score() const {
+    if (measure == Measure::score) return value;
+    const double probability = predicted == positive ? value : 1 - value;
+    return score_type == ScoreType::logit ? std::clamp(std::log(probability / (1 - probability)), -800.0, 800.0) : probability;
+  }
+
+  template <class Archive> void serialize(Archive& archive) {
+    archive(key, weight, value, loss_difference, actual, predicted, rival, positive, measure, score_type);
+  }
+};
+
+/// A prediction and, once `actual` is set, its label. The spans belong to whoever passes it.
+struct Example : ExampleCore {
+  VersionId version = 0;
+  Instant predicted_at = no_time;
+  /// Where it counts in time windows.
+  Instant time = no_time;
+  /// By class id, NaN for ids that are not among the model's classes. Logits have become probabilities.
+  std::span<const double> scores;
+  std::span<const SegmentId> segments;
+};
+
+inline double to_probability(double score, ScoreType type) {
+  return type == ScoreType::logit ? 1 / (1 + std::exp(-score)) : score;
+}
+
+/// NaN where the example has no probability for its actual class.
+inline double log_loss(const Example& example) {
+  constexpr double clip = 0x1p-52;
+  double probability = std::numeric_limits<double>::quiet_NaN();
+  if (example.score_type == ScoreType::raw) return probability;
+  if (example.has_score()) {
+    const double score = example.score();
+    const double opposite = example.score_type == ScoreType::logit ? -score : 1 - score;
+    probability = to_probability(example.actual == example.positive ? score : opposite, example.score_type);
+  } else if (!example.scores.empty()) {
+    const bool scored = example.actual < example.scores.size() && !std::isnan(example.scores[example.actual]);
+    probability = scored ? example.scores[example.actual] : 0;
+  }
+  return -std::log(std::clamp(probability, clip, 1 - clip));
+}
+
+}  // namespace recalld

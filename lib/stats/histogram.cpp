@@ -1,0 +1,225 @@
+#include "lib/stats/histogram.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <boost/sort/pdqsort/pdqsort.hpp>
+#include <cmath>
+#include <limits>
+
+namespace recalld {
+namespace {
+
+using Bin = Histogram::Bin;
+
+constexpr std::uint64_t sign_bit = std::uint64_t{1} << 63;
+/// Keeps a class with no weight from dividing by zero.
+constexpr double trace = 1e-30;
+/// A bin may hold this many times the share limit of the weight above it. Precision among the top scores needs that.
+constexpr double tail_factor = 12;
+/// How far a bin may outgrow the limits it was made under.
+constexpr double slack = 1.5;
+
+/// One pass that makes a single bin of each light run.
+class Coarsener {
+ public:
+  Coarsener(const std::vector<Bin>& bins, double positives, double negatives) : bins_(&bins), before_(bins.size() + 1) {
+    for (std::size_t index = 0; index < bins.size(); ++index) {
+      const Bin& bin = bins[index];
+      before_[index + 1] = {before_[index].share + (bin.positives / (positives + trace)) + (bin.negatives / (negatives + trace)),
+                            before_[index].weight + bin.positives + bin.negatives};
+    }
+  }
+
+  std::vector<Bin> run(double share) {
+    share_ = share;
+    out_.clear();
+    visit(0, bins_->size());
+    return std::move(out_);
+  }
+
+ private:
+  struct Mass {
+    double share = 0;
+    double weight = 0;
+  };
+
+  void visit(std::size_t from, std::size_t to) {
+    const auto& bins = *bins_;
+    const Bin& first = bins[from];
+    const int bits = std::max<int>(first.bits, static_cast<int>(std::bit_width(first.low ^ bins[to - 1].low)));
+    const double room = share_ > 1 ? before_.back().weight : tail_factor * share_ * (before_.back().weight - before_[to].weight);
+    const bool light = before_[to].share - before_[from].share <= share_ && before_[to].weight - before_[from].weight <= room;
+    if (to - from == 1 || (light && bits < 64)) {
+      Bin merged{first.low >> bits << bits, 0, 0, static_cast<float>(slack * room / before_.back().weight), static_cast<std::uint8_t>(bits)};
+      for (std::size_t index = from; index < to; ++index) {
+        merged.positives += bins[index].positives;
+        merged.negatives += bins[index].negatives;
+      }
+      out_.push_back(merged);
+    } else if (first.bits == bits) {
+      out_.push_back(first);
+      out_.back().room = 0;
+      visit(from + 1, to);
+    } else {
+      const auto in_lower_half = [bits](const Bin& bin) { return ((bin.low >> (bits - 1)) & 1) == 0; };
+      const auto middle = static_cast<std::size_t>(std::partition_point(&first, bins.data() + to, in_lower_half) - bins.data());
+      visit(from, middle);
+      visit(middle, to);
+    }
+  }
+
+  const std::vector<Bin>* bins_;
+  std::vector<Mass> before_;
+  std::vector<Bin> out_;
+  double share_ = 0;
+};
+
+}  // namespace
+
+std::uint64_t Histogram::key_of(double score) {
+  const auto bits = std::bit_cast<std::uint64_t>(score + 0.0);  // The sum makes -0 into 0.
+  return (bits & sign_bit) != 0 ? ~bits : bits | sign_bit;
+}
+
+double Histogram::score_of(std::uint64_t key) {
+  constexpr double largest = std::numeric_limits<double>::max();
+  key = std::clamp(key, key_of(-largest), key_of(largest));
+  return std::bit_cast<double>((key & sign_bit) != 0 ? key & ~sign_bit : ~key);
+}
+
+std::size_t Histogram::rank(std::uint64_t key) const {
+  if (lows_.empty()) return 0;
+  // Without branches: scores come in no order that a predictor could learn.
+  const std::uint64_t* base = lows_.data();
+  for (std::size_t count = lows_.size(); count > 1; count -= count / 2) base += base[count / 2] <= key ? count / 2 : 0;
+  return static_cast<std::size_t>(base - lows_.data()) + (*base <= key ? 1 : 0);
+}
+
+void Histogram::add(double score, bool positive, double weight, std::size_t budget) {
+  const std::uint64_t key = key_of(score);
+  const double to_positives = positive ? weight : 0;
+  const double to_negatives = weight - to_positives;
+  positives_ += to_positives;
+  negatives_ += to_negatives;
+  if (const std::size_t below = rank(key); below > 0 && weight > 0 && bins_[below - 1].holds(key)) {
+    Bin& bin = bins_[below - 1];
+    const double positives = bin.positives + to_positives;
+    const double negatives = bin.negatives + to_negatives;
+    const double all_positives = positives_ + trace;
+    const double all_negatives = negatives_ + trace;
+    if (bin.bits == 0 ||
+        ((positives * all_negatives) + (negatives * all_positives) <= slack * share_ * all_positives * all_negatives &&
+         positives + negatives <= bin.room * (all_positives + all_negatives))) {
+      bin.positives = positives;
+      bin.negatives = negatives;
+      return;
+    }
+  }
+  pending_.push_back({key, weight, positive});
+  if (pending_.size() >= budget / 2) compact(budget);
+}
+
+void Histogram::absorb(const std::vector<Bin>& sorted) {
+  std::vector<Bin> merged;
+  merged.reserve(bins_.size() + sorted.size());
+  auto own = bins_.cbegin();
+  auto other = sorted.cbegin();
+  while (own != bins_.cend() || other != sorted.cend()) {
+    const bool own_first = other == sorted.cend() ||
+                           (own != bins_.cend() && (own->low < other->low || (own->low == other->low && own->bits >= other->bits)));
+    const Bin& next = own_first ? *own++ : *other++;
+    if (!merged.empty() && merged.back().low == next.low && merged.back().bits == next.bits) {
+      merged.back().positives += next.positives;
+      merged.back().negatives += next.negatives;
+    } else {
+      merged.push_back(next);
+    }
+  }
+  bins_ = std::move(merged);
+}
+
+// The narrowest bin gives first. If that weight was another example's, the wider bin now stands for that one, and
+// holds it too.
+void Histogram::take_out(const Point& point) {
+  double left = -point.weight;
+  const double rounding = left * 1e-9;
+  for (std::size_t end = rank(point.key); end > 0 && left > rounding;) {
+    Bin& bin = bins_[--end];
+    if (bin.holds(point.key)) {
+      double& weight = point.positive ? bin.positives : bin.negatives;
+      const double taken = weight - left <= rounding ? weight : left;
+      weight -= taken;
+      left -= taken;
+    } else {
+      const auto bits = std::bit_width(bin.low ^ point.key);
+      end = bits == 64 ? 0 : std::min(end, rank(point.key >> bits << bits));
+    }
+  }
+}
+
+void Histogram::compact(std::size_t budget) {
+  if (pending_.empty() && bins_.size() <= budget) return;
+  const auto removals = std::partition(pending_.begin(), pending_.end(), [](const Point& point) { return point.weight > 0; });
+  boost::sort::pdqsort_branchless(pending_.begin(), removals, [](const Point& a, const Point& b) { return a.key < b.key; });
+  std::vector<Bin> points;
+  points.reserve(pending_.size());
+  for (auto point = pending_.begin(); point != removals; ++point) {
+    const double positives = point->positive ? point->weight : 0;
+    points.push_back({point->key, positives, point->weight - positives});
+  }
+  absorb(points);
+  if (removals != pending_.end()) {
+    index();
+    std::for_each(removals, pending_.end(), [this](const Point& point) { take_out(point); });
+    std::erase_if(bins_, [](const Bin& bin) { return bin.positives + bin.negatives <= 0; });
+  }
+  pending_.clear();
+  if (bins_.size() > budget) coarsen(budget);
+  index();
+}
+
+void Histogram::coarsen(std::size_t budget) {
+  constexpr double step = 1.3;
+  positives_ = negatives_ = 0;
+  for (const Bin& bin : bins_) {
+    positives_ += bin.positives;
+    negatives_ += bin.negatives;
+  }
+  Coarsener coarsener{bins_, positives_, negatives_};
+  share_ = std::max(4.5 / static_cast<double>(budget), share_ / step);
+  std::vector<Bin> coarse = coarsener.run(share_);
+  while (coarse.size() > budget * 7 / 8 && share_ < 4) coarse = coarsener.run(share_ *= step);
+  bins_ = std::move(coarse);
+}
+
+void Histogram::merge(const Histogram& other, std::size_t budget) {
+  if (other.empty()) return;
+  if (other.pending_.empty()) {
+    absorb(other.bins_);
+  } else {
+    absorb(other.bins());
+  }
+  positives_ += other.positives_;
+  negatives_ += other.negatives_;
+  compact(budget);
+  index();
+}
+
+void Histogram::freeze(std::size_t budget) {
+  compact(budget);
+  for (Bin& bin : bins_) bin.room = 0;
+}
+
+std::vector<Bin> Histogram::bins() const {
+  if (pending_.empty()) return bins_;
+  Histogram copy = *this;
+  copy.compact(std::numeric_limits<std::size_t>::max());
+  return std::move(copy.bins_);
+}
+
+void Histogram::index() {
+  lows_.resize(bins_.size());
+  std::ranges::transform(bins_, lows_.begin(), &Bin::low);
+}
+
+}  // namespace recalld

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "lib/base/bytes.hpp"
+
+namespace recalld {
+
+/// The weights of positives and negatives over scores, in a bounded number of bins that follow the data.
+///
+/// Scores are ordered by their bits, and a bin is an aligned run of 2^bits of them, as in a q-digest. So two bins
+/// are apart or one holds the other, whichever histograms they come from. Scores are kept exactly until there are too
+/// many; then each run that holds little of either class, and little beside what ranks above it, becomes one bin.
+class Histogram {
+ public:
+  struct Bin {
+    std::uint64_t low = 0;
+    double positives = 0;
+    double negatives = 0;
+    /// The share of all weight up to which it takes in more scores.
+    float room = 0;
+    std::uint8_t bits = 0;
+
+    [[nodiscard]] std::uint64_t high() const { return low | ((std::uint64_t{1} << bits) - 1); }
+    [[nodiscard]] bool holds(std::uint64_t key) const { return ((key ^ low) >> bits) == 0; }
+  };
+
+  /// A negative weight takes out what was added before. `budget` bounds the number of bins.
+  void add(double score, bool positive, double weight, std::size_t budget);
+  void merge(const Histogram& other, std::size_t budget);
+  /// Sorts in the scores that wait, and keeps to the budget.
+  void compact(std::size_t budget);
+  /// Gives up what only speeds up `add`, before being stored.
+  void freeze(std::size_t budget);
+
+  [[nodiscard]] bool empty() const { return bins_.empty() && pending_.empty(); }
+  /// By `low`, and the wider first.
+  [[nodiscard]] std::vector<Bin> bins() const;
+
+  static std::uint64_t key_of(double score);
+  static double score_of(std::uint64_t key);
+
+  template <class Archive> void save(Archive& archive) const {
+    archive(positives_, negatives_, share_, pending_, bins_.size());
+    std::uint64_t previous = 0;
+    for (const Bin& bin : bins_) {
+      archive(bin.bits, (bin.low >> bin.bits) - (previous >> bin.bits), bin.positives, bin.negatives, bin.room);
+      previous = bin.low;
+    }
+  }
+  template <class Archive> void load(Archive& archive) {
+    archive(positives_, negatives_, share_, pending_);
+    bins_.resize(archive.length());
+    std::uint64_t previous = 0;
+    for (Bin& bin : bins_) {
+      archive(bin.bits, bin.low, bin.positives, bin.negatives, bin.room);
+      if (bin.bits > 63) throw FormatError("a histogram's bin is too wide");
+      bin.low = (bin.low + (previous >> bin.bits)) << bin.bits;
+      if (bin.low < previous) throw FormatError("a histogram's bins are out of order");
+      previous = bin.low;
+    }
+    index();
+  }
+
+ private:
+  struct Point {
+    std::uint64_t key = 0;
+    double weight = 0;
+    bool positive = false;
+
+    template <class Archive> void serialize(Archive& archive) { archive(key, weight, positive); }
+  };
+
+  /// How many bins start at or below `key`.
+  [[nodiscard]] std::size_t rank(std::uint64_t key) const;
+  void absorb(const std::vector<Bin>& sorted);
+  void take_out(const Point& point);
+  void coarsen(std::size_t budget);
+  void index();
+
+  std::vector<Bin> bins_;
+  /// The bins' starts again, dense for searching.
+  std::vector<std::uint64_t> lows_;
+  std::vector<Point> pending_;
+  double positives_ = 0;
+  double negatives_ = 0;
+  /// The most that a wide bin holds: its share of the positives plus its share of the negatives.
+  double share_ = 0;
+};
+
+}  // namespace recalld

@@ -1,0 +1,68 @@
+#pragma once
+
+// Every formula over scores in order.
+
+#include "lib/stats/histogram.hpp"
+#include "lib/stats/interval.hpp"
+
+namespace recalld {
+
+/// A range of scores; one score if `low == high`.
+struct Slice {
+  double low = 0;
+  double high = 0;
+  double positives = 0;
+  double negatives = 0;
+
+  [[nodiscard]] double weight() const { return positives + negatives; }
+  [[nodiscard]] double middle() const { return (low / 2) + (high / 2); }
+};
+
+/// What flagging the scores from `threshold` up would catch.
+struct OperatingPoint {
+  double threshold = 0;
+  double true_positives = 0;
+  double false_positives = 0;
+
+  [[nodiscard]] double precision() const { return true_positives / (true_positives + false_positives); }
+};
+
+/// A histogram as slices that do not overlap, the highest first. A wide bin is spread evenly over its range.
+struct Ranking {
+  Ranking() = default;
+  explicit Ranking(const Histogram& histogram);
+
+  std::vector<Slice> slices;
+  double positives = 0;
+  double negatives = 0;
+  /// The most weight of positive-negative pairs that the bins can have put in the wrong order.
+  double doubtful_pairs = 0;
+
+  [[nodiscard]] bool has_both() const { return positives > 0 && negatives > 0; }
+  [[nodiscard]] Figure auc() const;
+  /// The exact AUC is never further from `auc()` than this.
+  [[nodiscard]] Figure auc_max_error() const { return ratio(doubtful_pairs, positives * negatives); }
+  /// DeLong's, from the effective sizes of the two classes.
+  [[nodiscard]] std::optional<Interval> auc_interval(double positive_size, double negative_size) const;
+  [[nodiscard]] Figure average_precision() const;
+  [[nodiscard]] Figure ks() const;
+  /// The ROC curve's height; needs both classes.
+  [[nodiscard]] double recall_at(double false_positive_rate) const;
+  /// The highest threshold that reaches a recall; needs positives.
+  [[nodiscard]] OperatingPoint point_for(double recall) const;
+  /// The weight of the scores below each of some ascending edges.
+  [[nodiscard]] std::vector<Slice> between(const std::vector<double>& edges) const;
+
+  /// Calls `visit(slice, positives above it, negatives above it)`, from the top down.
+  template <class Visit> void descend(const Visit& visit) const {
+    double true_positives = 0;
+    double false_positives = 0;
+    for (const Slice& slice : slices) {
+      visit(slice, true_positives, false_positives);
+      true_positives += slice.positives;
+      false_positives += slice.negatives;
+    }
+  }
+};
+
+}  // namespace recalld

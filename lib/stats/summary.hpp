@@ -1,0 +1,90 @@
+#pragma once
+
+#include <string>
+
+#include "lib/stats/confusion.hpp"
+#include "lib/stats/histogram.hpp"
+
+namespace recalld {
+
+/// What a summary is of.
+enum class Subject : std::uint8_t {
+  examples,
+  /// Labelled or not. Each stands in `actual` as its own decision.
+  predictions,
+  /// Two versions' predictions for one labelled id.
+  pairs,
+};
+
+/// What is kept for all examples together, and for each segment value.
+struct Tally {
+  Confusion confusion;
+  /// Of the positive class's score.
+  Histogram histogram;
+  /// The weight of the examples that have a loss.
+  Sum scored;
+  Sum log_loss;
+
+  template <class Archive> void serialize(Archive& archive) { archive(confusion, histogram, scored, log_loss); }
+};
+
+struct CalibrationBin {
+  Sum weight;
+  Sum probability;
+  Sum hits;
+
+  template <class Archive> void serialize(Archive& archive) { archive(weight, probability, hits); }
+};
+using Calibration = std::array<CalibrationBin, 10>;
+
+/// From one numbering of classes and segments to another.
+struct Renumbering {
+  std::vector<ClassId> classes;
+  std::vector<SegmentId> segments;
+
+  /// Throws FormatError for an id that it does not cover.
+  [[nodiscard]] ClassId of_class(std::size_t id) const;
+  void merge(Confusion& into, const Confusion& from) const;
+};
+
+/// All that the metrics need of a set of examples. Summaries merge, and an example can be taken out again.
+struct Summary {
+  Tally overall;
+  std::vector<Tally> segments;
+  /// One versus the rest, for models that are not binary.
+  std::vector<Histogram> class_histograms;
+  Sum brier;
+  Calibration positive_calibration;
+  Calibration top_calibration;
+  /// For pairs, whose `log_loss` sums differences d: the sums of w², w²d and w²d².
+  std::array<double, 3> loss_moments{};
+
+  /// With `sign` -1, takes the example out.
+  void add(const Example& example, Subject subject, double sign = 1);
+  /// `detail` multiplies the usual number of bins, for a summary that is read and dropped.
+  void merge(const Summary& other, std::size_t detail = 1, const Renumbering* renumbering = nullptr);
+
+  /// A compact form, with half the bins unless `whole`.
+  [[nodiscard]] std::string pack(bool whole = false) const;
+  /// Throws FormatError.
+  static Summary unpack(std::string_view bytes);
+
+  template <class Archive> void serialize(Archive& archive) {
+    archive(overall, segments, class_histograms, brier, positive_calibration, top_calibration, loss_moments);
+  }
+};
+
+/// A summary with the names behind its ids, so that it means the same to another engine.
+struct NamedSummary {
+  std::vector<std::string> classes;
+  std::vector<std::string> segments;
+  std::string positive;
+  std::string packed;
+
+  [[nodiscard]] std::string pack() const;
+  static NamedSummary unpack(std::string_view bytes);
+
+  template <class Archive> void serialize(Archive& archive) { archive(classes, segments, positive, packed); }
+};
+
+}  // namespace recalld

@@ -1,0 +1,55 @@
+#pragma once
+
+// What a reader on another thread gets of a window. Taking it is cheap; the merging is the reader's work.
+
+#include <memory>
+#include <mutex>
+
+#include "lib/stats/decisions.hpp"
+#include "lib/window/recent.hpp"
+
+namespace recalld {
+
+/// Recall over a stretch of time; if not binary, the share of right decisions.
+struct TimelinePoint {
+  Instant time = no_time;
+  /// The number of the prediction, where that is known.
+  std::uint64_t position = 0;
+  Share recall;
+};
+
+/// The packed steps of a time window. They change once a step at most, so readers share their merge.
+class FrozenSteps {
+ public:
+  using Step = std::pair<Instant, std::shared_ptr<const std::string>>;
+
+  FrozenSteps(std::vector<Step> steps, ClassId positive) : steps_(std::move(steps)), positive_(positive) {}
+
+  [[nodiscard]] bool holds(const std::vector<Step>& steps, ClassId positive) const { return steps == steps_ && positive == positive_; }
+  [[nodiscard]] Summary merged() const;
+  [[nodiscard]] const std::vector<TimelinePoint>& timeline() const;
+
+ private:
+  void prepare() const;
+
+  std::vector<Step> steps_;
+  ClassId positive_;
+  mutable std::once_flag prepared_;
+  mutable std::string merged_;
+  mutable std::vector<TimelinePoint> timeline_;
+};
+
+struct WindowView {
+  WindowSpec spec;
+  Subject subject = Subject::examples;
+  std::shared_ptr<const FrozenSteps> frozen;
+  /// By the start of their step, oldest first.
+  std::vector<std::pair<Instant, std::shared_ptr<const Summary>>> live;
+  std::shared_ptr<const Recent> recent;
+
+  [[nodiscard]] Summary summary() const;
+  /// A point per step; empty unless this is a time window.
+  [[nodiscard]] std::vector<TimelinePoint> timeline(ClassId positive) const;
+};
+
+}  // namespace recalld

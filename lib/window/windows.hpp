@@ -1,0 +1,98 @@
+#pragma once
+
+#include <map>
+
+#include "lib/base/cow.hpp"
+#include "lib/window/window_view.hpp"
+
+namespace recalld {
+
+/// A time window or `all`: a summary per step, packed once the step is past.
+class SteppedWindow {
+ public:
+  SteppedWindow() = default;
+  /// It holds nothing from before `since`.
+  SteppedWindow(const WindowSpec& spec, Instant since);
+
+  [[nodiscard]] Millis length() const { return length_; }
+  [[nodiscard]] Instant step_start(Instant time) const { return length_ == 0 ? no_time : floor_to(time, step_); }
+  [[nodiscard]] Instant step_end(Instant time) const { return length_ == 0 ? end_of_time : step_start(time) + step_; }
+  [[nodiscard]] bool holds(Instant time, Instant now) const { return time >= since_ && is_current(step_start(time), now); }
+
+  /// The summary of the step that holds `time`.
+  Summary& at(Instant time);
+  /// Drops the steps that are too old, and packs those that are past.
+  void age(Instant now);
+  void fill(WindowView& view, Instant now, ClassId positive) const;
+
+  template <class Archive> void serialize(Archive& archive) { archive(length_, step_, since_, steps_); }
+
+ private:
+  /// Either `live` or `packed`.
+  struct Step {
+    std::optional<Cow<Summary>> live;
+    std::shared_ptr<const std::string> packed;
+
+    template <class Archive> void save(Archive& archive) const { archive(live, packed ? *packed : std::string{}); }
+    template <class Archive> void load(Archive& archive) {
+      std::string bytes;
+      archive(live, bytes);
+      if (!live) packed = std::make_shared<const std::string>(std::move(bytes));
+    }
+  };
+
+  [[nodiscard]] bool is_current(Instant start, Instant now) const { return length_ == 0 || start > now - length_; }
+
+  /// 0 for `all`.
+  Millis length_ = 0;
+  Millis step_ = 1;
+  Instant since_ = no_time;
+  std::map<Instant, Step> steps_;
+  mutable std::shared_ptr<const FrozenSteps> frozen_;
+};
+
+/// All the windows of one version and subject.
+///
+/// Most examples are of the present, so they go to one open summary that lies in the current step of every window
+/// and is merged into each when the shortest step ends. An example then costs the same for any number of windows.
+class Windows {
+ public:
+  Windows() = default;
+  /// It ignores what is from before `since`.
+  Windows(Subject subject, const std::vector<WindowSpec>& specs, Instant now, Instant since = no_time);
+
+  Recent::Hint add(const Example& example, Instant now);
+  void remove(const Example& example, std::optional<Recent::Hint> hint, Instant now);
+  /// Adds to or takes from the time windows alone.
+  void adjust(const Example& example, double sign, Instant now);
+
+  /// Returns whether there was real work to do.
+  bool age(Instant now);
+  /// Windows that stay keep their data; new ones start now.
+  void reconfigure(const std::vector<WindowSpec>& specs, Instant now);
+
+  [[nodiscard]] WindowView view(const WindowSpec& spec, Instant now, ClassId positive) const;
+
+  template <class Archive> void serialize(Archive& archive) {
+    archive(subject_, since_, stepped_, recent_, open_, open_from_, open_until_, open_used_, steps_used_, latest_);
+  }
+
+ private:
+  void set_windows(const std::vector<WindowSpec>& specs, Instant since);
+  void close_open();
+  void reopen(Instant now);
+
+  Subject subject_ = Subject::examples;
+  Instant since_ = no_time;
+  std::vector<SteppedWindow> stepped_;
+  Cow<Recent> recent_;
+  Cow<Summary> open_;
+  /// Every example with a time in this range is in `open_`.
+  Instant open_from_ = no_time;
+  Instant open_until_ = no_time;
+  bool open_used_ = false;
+  bool steps_used_ = false;
+  Instant latest_ = no_time - 1;
+};
+
+}  // namespace recalld
