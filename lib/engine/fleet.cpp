@@ -136,7 +136,7 @@ VersionView merged_version(const FleetModel::Version& version, const Schema& sch
     part.ids.merge(counters->retractions, own->counters.retractions);
     for (const auto& window : own->windows) {
       auto merged = std::ranges::find(view.windows, window.spec, [](const auto& other) { return other.examples.spec; });
-      if (merged == view.windows.end()) merged = view.windows.insert(merged, {{window.spec, Subject::examples}, {window.spec, Subject::predictions}, {}});
+      if (merged == view.windows.end()) merged = view.windows.insert(merged, VersionView::Window{{window.spec, Subject::examples}, {window.spec, Subject::predictions}, {}});
       if (window.spec.kind == WindowSpec::Kind::time && now - part.shard->time > std::max(window.spec.size, 15 * second)) continue;
       merged->examples.live.emplace_back(no_time, renumbered(window.examples));
       merged->predictions.live.emplace_back(no_time, renumbered(window.predictions));

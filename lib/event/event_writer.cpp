@@ -79,7 +79,7 @@ void write_last_event(const BatchBuilder& builder, const Settings& settings, std
   const std::string& model = builder.name(event.model);
   const NamedScores scores = named_scores(builder, event, details, settings.of(model));
 
-  line = "{";
+  line.assign(1, '{');
   Members members{line};
   if (model != Mapping{}.model) members.text("model", model);
   members.text("id", batch.id_of(batch.events.size() - 1));

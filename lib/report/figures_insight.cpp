@@ -24,10 +24,10 @@ void Figures::add_traffic(const Summary& predictions, const Summary* normal) {
   for (std::size_t id = 0; id < schema_->segments.size(); ++id) {
     const auto [name, value] = segment_parts(schema_->segments[id]);
     const Figure share = traffic_share(predictions, id, total);
-    const Figure before = normal != nullptr && !normal->segments.empty() ? traffic_share(*normal, id, normal_total) : std::nullopt;
-    if (!share || (*share == 0 && before.value_or(0) == 0)) continue;
+    const double before = normal != nullptr ? traffic_share(*normal, id, normal_total).value_or(0) : 0;
+    if (!share || (*share == 0 && before == 0)) continue;
     put("segment_traffic_share", share, {name, value});
-    if (before) put("segment_traffic_drift", *share - *before, {name, value});
+    if (normal != nullptr && !normal->segments.empty()) put("segment_traffic_drift", *share - before, {name, value});
   }
   if (normal != nullptr) put("score_psi", score_psi(*normal, predictions, schema_->classes, schema_->positive));
 }

@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <array>
 #include <limits>
 
@@ -112,7 +114,7 @@ void check_model(const Entry& entry, const ModelSettings& settings) {
     fail("default_actual", "needs `settle`, the age at which a prediction with no label takes it, such as `settle: 3d`");
   }
   if (settings.threshold && settings.score_type != ScoreType::raw && (*settings.threshold < 0 || *settings.threshold > 1)) {
-    fail("threshold", "expected a probability from 0 to 1, also for logits; other scales need `score_type: raw`");
+    fail("threshold", fmt::format("found {}; expected a probability from 0 to 1, also for logits; other scales need `score_type: raw`", *settings.threshold));
   }
 }
 

@@ -6,6 +6,7 @@
 #include <librdkafka/rdkafka_mock.h>
 
 #include <cstring>
+#include <functional>
 #include <iostream>
 #include <zmq.hpp>
 
