@@ -17,6 +17,9 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 # No fused multiply-add: a retraction must compute the very number that was added.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off -fno-math-errno -fstack-protector-strong)
 add_link_options(LINKER:-z,relro,-z,now)
+# An event passes through a dozen small files, so a release optimizes them as one.
+set(CMAKE_INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
+add_link_options($<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>:-flto=auto>)
 if(RECALLD_FUZZ)
   set(RECALLD_SANITIZE "address,undefined,fuzzer-no-link")
 endif()

@@ -34,13 +34,18 @@ void publish(const std::stop_token& stop, const std::string& endpoint) {
 int demo(Arguments arguments) {
   // Whoever moves the HTTP port may have a recalld running, which holds the default input's port too.
   if (arguments.overrides.inputs.empty()) {
-    arguments.overrides.inputs.emplace_back(InputConfig::Kind::zmq_pull, arguments.overrides.top.contains("listen") ? "tcp://127.0.0.1:0" : "tcp://127.0.0.1:19648");
+    arguments.overrides.inputs.emplace_back(InputConfig::Kind::zmq_pull, arguments.overrides.top.contains("listen")
+                                                                             ? "tcp://127.0.0.1:0"
+                                                                             : "tcp://127.0.0.1:19648");
   }
-  Service service{{[&] { return parse_config(std::string{Simulation::config}, "the demo's config", arguments.overrides); }, false, "demo"}};
-  print(fmt::format("\nThree simulated models are sending predictions and late outcomes to {1}.\n\n"
-                    "  Status page  {0}/\n  Metrics      {0}/metrics\n\n"
-                    "Watch `spam`: in about 20 seconds it starts to miss, and a minute later it recovers. Ctrl-C stops.\n\n",
-                    service.url(), service.first_input()));
+  Service service{
+      {[&] { return parse_config(std::string{Simulation::config}, "the demo's config", arguments.overrides); }, false,
+       "demo"}};
+  print(fmt::format(
+      "\nThree simulated models are sending predictions and late outcomes to {1}.\n\n"
+      "  Status page  {0}/\n  Metrics      {0}/metrics\n\n"
+      "Watch `spam`: in about 20 seconds it starts to miss, and a minute later it recovers. Ctrl-C stops.\n\n",
+      service.url(), service.first_input()));
   const std::jthread publisher{publish, service.first_input()};
   return service.run();
 }

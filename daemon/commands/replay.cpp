@@ -19,7 +19,9 @@ std::vector<PeriodRow> whole_periods(const View& view) {
     for (const VersionView& version : model.versions) {
       const auto& window = version.windows.front();
       const Figures figures = Figures::of(*model.schema, version, window, window.examples.summary());
-      const Period whole{.first = 1, .last = static_cast<std::uint64_t>(figures.get("window_predictions").value_or(0)), .dropped = !version.drops.empty()};
+      const Period whole{.first = 1,
+                         .last = static_cast<std::uint64_t>(figures.get("window_predictions").value_or(0)),
+                         .dropped = !version.drops.empty()};
       rows.emplace_back(*model.schema, version.name, whole, figures);
     }
   }
@@ -40,11 +42,14 @@ std::string render(const Arguments& arguments, const View& view, const std::vect
 
 int replay(const Arguments& arguments) {
   std::vector<PeriodRow> periods;
-  Offline offline{PeriodRule::parse(arguments.every), [&](const Schema& schema, const std::string& version, const Period& period, const Yardsticks& yardsticks) {
-                    periods.emplace_back(schema, version, period, Figures{schema, period.examples, period.predictions, yardsticks});
-                  }};
+  Offline offline{
+      PeriodRule::parse(arguments.every),
+      [&](const Schema& schema, const std::string& version, const Period& period, const Yardsticks& yardsticks) {
+        periods.emplace_back(schema, version, period, Figures{schema, period.examples, period.predictions, yardsticks});
+      }};
   if (!arguments.every.empty() && !offline.every) {
-    throw ConfigError("--every: found " + shown(arguments.every) + "; expected a number of predictions, or a duration such as 1h, 7d or 1mo");
+    throw ConfigError("--every: found " + shown(arguments.every) +
+                      "; expected a number of predictions, or a duration such as 1h, 7d or 1mo");
   }
   const bool by_time = offline.every && offline.every->unit != PeriodRule::Unit::predictions;
   const Config config = load_config(arguments.config, arguments.overrides);
@@ -52,7 +57,8 @@ int replay(const Arguments& arguments) {
   // A config file may serve other inputs too, but a flag was typed for these.
   if (!run.missing_columns.empty() && arguments.config.empty()) throw ConfigError(run.missing_columns);
   if (by_time && !periods.empty() && std::ranges::none_of(periods, &PeriodRow::timed)) {
-    throw ConfigError("--every " + arguments.every + " needs the predictions' times, and they have none; map them with --field time=COLUMN");
+    throw ConfigError("--every " + arguments.every +
+                      " needs the predictions' times, and they have none; map them with --field time=COLUMN");
   }
 
   std::ranges::stable_sort(periods, {}, [](const PeriodRow& row) { return std::tie(row.model, row.version); });

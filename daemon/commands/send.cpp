@@ -14,8 +14,11 @@ namespace {
 class Forwarder final : public RowSink {
  public:
   Forwarder(const Arguments& arguments, const Config& config)
-      : settings_(std::make_shared<Settings>(config.settings)), builder_(config.mapping, settings_, 0, ""), rate_(arguments.rate),
-        verbatim_(config.mapping == Mapping{} && config.settings == Settings{}), files_(arguments.files, builder_.layout(), settings_->limits),
+      : settings_(std::make_shared<Settings>(config.settings)),
+        builder_(config.mapping, settings_, 0, ""),
+        rate_(arguments.rate),
+        verbatim_(config.mapping == Mapping{} && config.settings == Settings{}),
+        files_(arguments.files, builder_.layout(), settings_->limits),
         destination_(open_destination(arguments, rejections_)) {}
 
   int run() {
@@ -45,7 +48,9 @@ class Forwarder final : public RowSink {
     forward(builder_.batch().id_of(before), line);
   }
 
-  void reject(Reason reason, std::uint64_t line, std::string_view problem, std::string_view found) override { builder_.reject(reason, line, problem, found); }
+  void reject(Reason reason, std::uint64_t line, std::string_view problem, std::string_view found) override {
+    builder_.reject(reason, line, problem, found);
+  }
 
  private:
   void forward(std::string_view id, std::uint64_t line) {
@@ -82,6 +87,8 @@ class Forwarder final : public RowSink {
 
 }  // namespace
 
-int send(const Arguments& arguments) { return Forwarder{arguments, load_config(arguments.config, arguments.overrides)}.run(); }
+int send(const Arguments& arguments) {
+  return Forwarder{arguments, load_config(arguments.config, arguments.overrides)}.run();
+}
 
 }  // namespace recalld

@@ -22,7 +22,9 @@ void Simulation::predict(std::string_view model, Instant time, std::string_view 
 
 void Simulation::label(std::string_view model, Instant time, std::string_view actual) {
   const Instant due = time + std::uniform_int_distribution<Millis>{500, 2500}(random_);
-  if (chance(0.99)) outcomes_.emplace(due, fmt::format("{{\"model\":\"{0}\",\"id\":\"{0}-{1}\",\"time\":{2},\"actual\":\"{3}\"}}\n", model, id_, due, actual));
+  if (chance(0.99))
+    outcomes_.emplace(due, fmt::format("{{\"model\":\"{0}\",\"id\":\"{0}-{1}\",\"time\":{2},\"actual\":\"{3}\"}}\n",
+                                       model, id_, due, actual));
   ++id_;
 }
 
@@ -36,7 +38,9 @@ void Simulation::fraud(Instant time) {
   for (const auto& [version, gap] : {std::pair{"v7", 3.2}, {"v8", 3.45}}) {
     const double signal = positive ? gap - (country == "BR" ? 0.5 : 0) : 0;
     const double score = posterior(signal + (0.9 * shared) + (0.436 * noise()), gap, prior);
-    predict("fraud", time, fmt::format(R"("version":"{}","score":{:.6g},"segments":{{"country":"{}","channel":"{}"}})", version, score, country, channel));
+    predict("fraud", time,
+            fmt::format(R"("version":"{}","score":{:.6g},"segments":{{"country":"{}","channel":"{}"}})", version, score,
+                        country, channel));
   }
   label("fraud", time, positive ? "fraud" : "legit");
 }
@@ -64,7 +68,9 @@ void Simulation::pets(Instant time) {
   for (std::size_t index = 0; index < odds.size(); ++index) {
     total += odds.at(index) = priors.at(index) * std::exp(gap * ((index == actual ? gap : 0) + noise()));
   }
-  predict("pets", time, fmt::format(R"("scores":[{:.6g},{:.6g},{:.6g},{:.6g}])", odds[0] / total, odds[1] / total, odds[2] / total, odds[3] / total));
+  predict("pets", time,
+          fmt::format(R"("scores":[{:.6g},{:.6g},{:.6g},{:.6g}])", odds[0] / total, odds[1] / total, odds[2] / total,
+                      odds[3] / total));
   label("pets", time, names.at(actual));
 }
 
@@ -74,7 +80,8 @@ std::string Simulation::play(Instant time, Millis length) {
     if (chance(0.3)) spam(time);
     if (chance(0.15)) pets(time);
   }
-  for (; !outcomes_.empty() && outcomes_.begin()->first < time; outcomes_.erase(outcomes_.begin())) lines_ += outcomes_.begin()->second;
+  for (; !outcomes_.empty() && outcomes_.begin()->first < time; outcomes_.erase(outcomes_.begin()))
+    lines_ += outcomes_.begin()->second;
   return std::exchange(lines_, {});
 }
 

@@ -24,16 +24,21 @@ bool is_json(const std::string& path, std::string_view start) {
   if (start.starts_with('[')) start = trim(start.substr(1));
   const std::string name = lowercase(std::filesystem::path{path}.filename().string());
   // The first line may be the bad one.
-  return start.empty() || start.starts_with('{') || start == "]" || (name.find(".csv") == std::string::npos && start.find("\n{\"") != std::string_view::npos);
+  return start.empty() || start.starts_with('{') || start == "]" ||
+         (name.find(".csv") == std::string::npos && start.find("\n{\"") != std::string_view::npos);
 }
 
 }  // namespace
 
 EventFiles::EventFiles(std::vector<std::string> paths, const Layout& layout, const Limits& limits)
-    : paths_(std::move(paths)), layout_(&layout), line_size_(limits.line_size), found_(layout.cells),
+    : paths_(std::move(paths)),
+      layout_(&layout),
+      line_size_(limits.line_size),
+      found_(layout.cells),
       show_at_(::isatty(STDERR_FILENO) != 0 ? steady_time() + second : end_of_time) {
   for (const auto& path : paths_) {
-    if (path != "-" && ::access(path.c_str(), R_OK) != 0) throw std::system_error(errno, std::generic_category(), "cannot read " + path);
+    if (path != "-" && ::access(path.c_str(), R_OK) != 0)
+      throw std::system_error(errno, std::generic_category(), "cannot read " + path);
     if (std::filesystem::is_regular_file(path)) total_bytes_ += std::filesystem::file_size(path);
   }
 }
@@ -42,11 +47,14 @@ void EventFiles::show_progress(std::size_t bytes) {
   if (steady_time() < show_at_) return;
   show_at_ = steady_time() + 200;
   shown_ = true;
-  fmt::print(stderr, "\r\x1b[KRead {} MB{}", bytes / 1'000'000, bytes <= total_bytes_ ? fmt::format(" ({}%)", 100 * bytes / (total_bytes_ + 1)) : "");
+  fmt::print(stderr, "\r\x1b[KRead {} MB{}", bytes / 1'000'000,
+             bytes <= total_bytes_ ? fmt::format(" ({}%)", 100 * bytes / (total_bytes_ + 1)) : "");
 }
 
-void EventFiles::read_file(const std::string& path, RowSink& sink, const std::function<void(const std::string&)>& after_part) {
-  const std::unique_ptr<gzFile_s, decltype(&gzclose)> file{path == "-" ? gzdopen(::dup(STDIN_FILENO), "rb") : gzopen(path.c_str(), "rb"), gzclose};
+void EventFiles::read_file(const std::string& path, RowSink& sink,
+                           const std::function<void(const std::string&)>& after_part) {
+  const std::unique_ptr<gzFile_s, decltype(&gzclose)> file{
+      path == "-" ? gzdopen(::dup(STDIN_FILENO), "rb") : gzopen(path.c_str(), "rb"), gzclose};
   if (!file) throw std::system_error(errno, std::generic_category(), "cannot read " + path);
   gzbuffer(file.get(), 32 << 10);
   std::optional<JsonReader> json;
@@ -59,12 +67,15 @@ void EventFiles::read_file(const std::string& path, RowSink& sink, const std::fu
     buffer.resize(std::max(buffer.size(), kept + wanted + JsonReader::padding));
     const int count = gzread(file.get(), buffer.data() + kept, static_cast<unsigned>(wanted));
     int code = Z_OK;
-    if (const char* problem = gzerror(file.get(), &code); code != Z_OK) throw std::runtime_error(std::string{"cannot read "} + problem);
+    if (const char* problem = gzerror(file.get(), &code); code != Z_OK)
+      throw std::runtime_error(std::string{"cannot read "} + problem);
     last = static_cast<std::size_t>(count) < wanted;
     const std::string_view text{buffer.data(), kept + static_cast<std::size_t>(count)};
     if (!json && !csv) {
-      if (text.substr(0, 16).find('\0') != std::string_view::npos) throw UnusableFile("the file is not UTF-8 text; save it as CSV or JSON Lines in UTF-8");
-      is_json(path, text) ? void(json.emplace(*layout_, line_size_, sink)) : void(csv.emplace(*layout_, line_size_, sink));
+      if (text.substr(0, 16).find('\0') != std::string_view::npos)
+        throw UnusableFile("the file is not UTF-8 text; save it as CSV or JSON Lines in UTF-8");
+      is_json(path, text) ? void(json.emplace(*layout_, line_size_, sink))
+                          : void(csv.emplace(*layout_, line_size_, sink));
     }
     const std::size_t used = json ? json->read(text, last) : csv.value().read(text, last);
     kept = text.size() - used;
@@ -93,13 +104,16 @@ void EventFiles::read(RowSink& sink, const std::function<void(const std::string&
 }
 
 std::string EventFiles::missing_columns() const {
-  return missing_.empty() ? "" : fmt::format("no file has the column {}; the columns are {}", shown_list(missing_), shown_list(columns_, 50));
+  return missing_.empty() ? ""
+                          : fmt::format("no file has the column {}; the columns are {}", shown_list(missing_),
+                                        shown_list(columns_, 50));
 }
 
 void RejectionTally::add(const std::string& path, std::span<const Rejection> rejections) {
   for (const Rejection& rejection : rejections) {
     std::string& first = causes_[rejection.reason].first;
-    if (first.empty()) first = fmt::format("{}, line {}: {}", path == "-" ? "standard input" : path, rejection.line, rejection.message);
+    if (first.empty())
+      first = fmt::format("{}, line {}: {}", path == "-" ? "standard input" : path, rejection.line, rejection.message);
   }
 }
 

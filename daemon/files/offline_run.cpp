@@ -51,7 +51,8 @@ class BatchQueue {
 
 }  // namespace
 
-OfflineRun::OfflineRun(const std::vector<std::string>& paths, const Mapping& mapping, const Settings& settings, Offline offline) {
+OfflineRun::OfflineRun(const std::vector<std::string>& paths, const Mapping& mapping, const Settings& settings,
+                       Offline offline) {
   Engine engine{random_seed(), std::move(offline)};
   const Clock clock{wall_time()};
   const auto shared = std::make_shared<const Settings>(settings);

@@ -12,10 +12,12 @@ namespace recalld::http {
 inline Response compressed(Response response, const Request& request) {
   const std::string_view accepted = request.header("accept-encoding");
   const auto gzip = accepted.find("gzip");
-  if (gzip == std::string_view::npos || accepted.substr(gzip, accepted.find(',', gzip) - gzip).ends_with("q=0")) return response;
+  if (gzip == std::string_view::npos || accepted.substr(gzip, accepted.find(',', gzip) - gzip).ends_with("q=0"))
+    return response;
   z_stream stream{};
   constexpr int gzip_window = 15 + 16;
-  if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, gzip_window, 8, Z_DEFAULT_STRATEGY) != Z_OK) throw std::bad_alloc();
+  if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, gzip_window, 8, Z_DEFAULT_STRATEGY) != Z_OK)
+    throw std::bad_alloc();
   std::string packed(deflateBound(&stream, response.body.size()), '\0');
   stream.next_in = reinterpret_cast<Bytef*>(response.body.data());
   stream.avail_in = static_cast<uInt>(response.body.size());

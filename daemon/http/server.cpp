@@ -43,7 +43,8 @@ constexpr std::size_t bodies_at_once = 4;
 std::string unescape(std::string text) {
   std::ranges::replace(text, '+', ' ');
   int length = 0;
-  const std::unique_ptr<char, decltype(&curl_free)> plain{curl_easy_unescape(nullptr, text.c_str(), 0, &length), curl_free};
+  const std::unique_ptr<char, decltype(&curl_free)> plain{curl_easy_unescape(nullptr, text.c_str(), 0, &length),
+                                                          curl_free};
   return plain ? std::string{plain.get(), static_cast<std::size_t>(length)} : "";
 }
 
@@ -60,9 +61,15 @@ Request request_of(const Parser& parser) {
 }
 
 std::string head_of(const Response& response, bool keep_alive) {
-  std::string head = "HTTP/1.1 " + std::to_string(response.status) + " " + std::string{beast::http::obsolete_reason(beast::http::int_to_status(response.status))};
-  head.append("\r\nContent-Type: ").append(response.content_type).append("\r\nContent-Length: ").append(std::to_string(response.body.size()));
-  head.append("\r\nX-Content-Type-Options: nosniff\r\nCross-Origin-Resource-Policy: same-origin\r\nCache-Control: no-store\r\nConnection: ");
+  std::string head = "HTTP/1.1 " + std::to_string(response.status) + " " +
+                     std::string{beast::http::obsolete_reason(beast::http::int_to_status(response.status))};
+  head.append("\r\nContent-Type: ")
+      .append(response.content_type)
+      .append("\r\nContent-Length: ")
+      .append(std::to_string(response.body.size()));
+  head.append(
+      "\r\nX-Content-Type-Options: nosniff\r\nCross-Origin-Resource-Policy: same-origin\r\nCache-Control: "
+      "no-store\r\nConnection: ");
   head.append(keep_alive ? "keep-alive" : "close");
   for (const auto line : response.headers) head.append("\r\n").append(line);
   return head + "\r\n\r\n";
@@ -132,12 +139,18 @@ struct Connection {
 
 struct Server::State {
   State(const HostPort& address, Handler& on_request) : handler(&on_request) {
-    const tcp::endpoint endpoint = tcp::resolver{io}.resolve(address.host == "localhost" ? "127.0.0.1" : address.host, std::to_string(address.port)).begin()->endpoint();
+    const tcp::endpoint endpoint =
+        tcp::resolver{io}
+            .resolve(address.host == "localhost" ? "127.0.0.1" : address.host, std::to_string(address.port))
+            .begin()
+            ->endpoint();
     acceptor = tcp::acceptor{io, endpoint};
     port = acceptor.local_endpoint().port();
   }
 
-  [[nodiscard]] Time timeout() const { return std::chrono::steady_clock::now() + std::chrono::milliseconds{limits.client_timeout}; }
+  [[nodiscard]] Time timeout() const {
+    return std::chrono::steady_clock::now() + std::chrono::milliseconds{limits.client_timeout};
+  }
 
   awaitable<Response> ask_handler(Connection& client, Request request) {
     std::optional<Response> answer;
@@ -166,13 +179,16 @@ struct Server::State {
         client.deadline = timeout();
       }
       bodies += client.reserved = size;
-      if (lowercase(request.header("expect")) == "100-continue") co_await client.write("HTTP/1.1 100 Continue\r\n\r\n", "");
+      if (lowercase(request.header("expect")) == "100-continue")
+        co_await client.write("HTTP/1.1 100 Continue\r\n\r\n", "");
       error = co_await client.parse(parser, true);
       request.body = std::move(parser.get().body());
       if (!error) co_return co_await ask_handler(client, std::move(request));
     }
-    if (error == beast::http::error::body_limit) co_return Response{413, "The body is longer than limits.message_size; split it.\n"};
-    co_return Response{error == beast::http::error::header_limit ? 431U : 400U, "Not a valid HTTP request: " + error.message() + "\n"};
+    if (error == beast::http::error::body_limit)
+      co_return Response{413, "The body is longer than limits.message_size; split it.\n"};
+    co_return Response{error == beast::http::error::header_limit ? 431U : 400U,
+                       "Not a valid HTTP request: " + error.message() + "\n"};
   }
 
   awaitable<void> converse(Connection& client) {
@@ -190,7 +206,8 @@ struct Server::State {
       keep_alive = parser.is_done() && parser.keep_alive() && !stopping;
       client.deadline = timeout();
       const std::string head = head_of(response, keep_alive);
-      const std::string_view body = parser.get().method() == beast::http::verb::head ? std::string_view{} : response.body;
+      const std::string_view body =
+          parser.get().method() == beast::http::verb::head ? std::string_view{} : response.body;
       co_await client.write(head, body);
       client.working = false;
       if (stopping) co_return;
@@ -257,12 +274,14 @@ struct Server::State {
 std::shared_ptr<Tls> load_tls(const Security& security) {
   if (security.tls_cert_file.empty()) return nullptr;
   auto tls = std::make_shared<Tls>();
-  tls->context.set_options(asio::ssl::context::default_workarounds | asio::ssl::context::no_tlsv1 | asio::ssl::context::no_tlsv1_1);
+  tls->context.set_options(asio::ssl::context::default_workarounds | asio::ssl::context::no_tlsv1 |
+                           asio::ssl::context::no_tlsv1_1);
   try {
     tls->context.use_certificate_chain_file(security.tls_cert_file);
     tls->context.use_private_key_file(security.tls_key_file, asio::ssl::context::pem);
   } catch (const boost::system::system_error& error) {
-    throw ConfigError("cannot use " + security.tls_cert_file + " and " + security.tls_key_file + " as a PEM certificate and its key: " + error.code().message());
+    throw ConfigError("cannot use " + security.tls_cert_file + " and " + security.tls_key_file +
+                      " as a PEM certificate and its key: " + error.code().message());
   }
   return tls;
 }
@@ -271,7 +290,8 @@ Server::Server(const HostPort& address, Handler& handler) {
   try {
     state_ = std::make_unique<State>(address, handler);
   } catch (const boost::system::system_error& error) {
-    throw std::runtime_error("cannot listen on " + address.host + ":" + std::to_string(address.port) + ": " + error.code().message());
+    throw std::runtime_error("cannot listen on " + address.host + ":" + std::to_string(address.port) + ": " +
+                             error.code().message());
   }
 }
 
@@ -288,7 +308,9 @@ void Server::configure(const Limits& limits, std::shared_ptr<Tls> tls) {
   });
 }
 
-void Server::post(Lane lane, std::function<void()> work) { asio::post(state_->lanes.at(static_cast<std::size_t>(lane)), std::move(work)); }
+void Server::post(Lane lane, std::function<void()> work) {
+  asio::post(state_->lanes.at(static_cast<std::size_t>(lane)), std::move(work));
+}
 
 void Server::stop() {
   asio::post(state_->io, [state = state_.get()] {

@@ -14,7 +14,8 @@ using KeyText = std::array<char, text_size + 1>;
 
 std::string decode(const std::string& text, const std::string& place) {
   std::string key(32, '\0');
-  if (text.size() != text_size || zmq_z85_decode(reinterpret_cast<std::uint8_t*>(key.data()), text.c_str()) == nullptr) {
+  if (text.size() != text_size ||
+      zmq_z85_decode(reinterpret_cast<std::uint8_t*>(key.data()), text.c_str()) == nullptr) {
     throw ConfigError(place + ": expected a CURVE key of 40 Z85 characters, as `recalld keygen` writes");
   }
   return key;
@@ -35,14 +36,16 @@ CurveKeys::CurveKeys(const InputConfig& input) {
   for (const auto& line : split(read_secret(input.curve_client_keys_file), '\n')) {
     ++number;
     // `#` is a Z85 character too, but a space is not.
-    if (!line.empty() && !line.starts_with("# ")) clients.insert(decode(line, input.curve_client_keys_file + ":" + std::to_string(number)));
+    if (!line.empty() && !line.starts_with("# "))
+      clients.insert(decode(line, input.curve_client_keys_file + ":" + std::to_string(number)));
   }
 }
 
 void write_key_pair(const std::string& name) {
   KeyText public_key{};
   KeyText secret_key{};
-  if (zmq_curve_keypair(public_key.data(), secret_key.data()) != 0) throw std::runtime_error("this libzmq has no CURVE");
+  if (zmq_curve_keypair(public_key.data(), secret_key.data()) != 0)
+    throw std::runtime_error("this libzmq has no CURVE");
   const File secret_file{name + ".key", O_WRONLY | O_CREAT | O_EXCL};
   File{name + ".pub", O_WRONLY | O_CREAT | O_EXCL}.write(std::string{public_key.data()} + '\n');
   secret_file.write(std::string{secret_key.data()} + '\n');

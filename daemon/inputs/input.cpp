@@ -5,7 +5,9 @@
 namespace recalld {
 
 Input::Input(InputConfig config, const std::shared_ptr<const Settings>& settings, Pipeline& pipeline)
-    : config_(std::move(config)), address_(config_.address), pipeline_(&pipeline),
+    : config_(std::move(config)),
+      address_(config_.address),
+      pipeline_(&pipeline),
       decoder_(std::make_unique<Decoder>(config_.mapping, settings, pipeline.seed(), address_)) {}
 
 Input::~Input() = default;

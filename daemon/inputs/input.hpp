@@ -29,7 +29,8 @@ class Input {
   void join();
 
   /// Does what can fail of a reload, and returns the rest.
-  [[nodiscard]] virtual std::function<void()> prepare(const InputConfig& config, const std::shared_ptr<const Settings>& settings);
+  [[nodiscard]] virtual std::function<void()> prepare(const InputConfig& config,
+                                                      const std::shared_ptr<const Settings>& settings);
   [[nodiscard]] virtual bool ready() const { return true; }
   virtual void add_samples(std::vector<ProcessSample>& /*samples*/) const {}
 
@@ -60,7 +61,9 @@ class Input {
   std::thread thread_;
 };
 
-std::unique_ptr<Input> open_zmq(const InputConfig& config, const std::shared_ptr<const Settings>& settings, Pipeline& pipeline);
-std::unique_ptr<Input> open_kafka(const InputConfig& config, const std::shared_ptr<const Settings>& settings, Pipeline& pipeline);
+std::unique_ptr<Input> open_zmq(const InputConfig& config, const std::shared_ptr<const Settings>& settings,
+                                Pipeline& pipeline);
+std::unique_ptr<Input> open_kafka(const InputConfig& config, const std::shared_ptr<const Settings>& settings,
+                                  Pipeline& pipeline);
 
 }  // namespace recalld

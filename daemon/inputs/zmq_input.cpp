@@ -38,7 +38,8 @@ std::string_view without_topic(std::string_view frame) {
 /// libzmq would delete whatever is at the path, a running daemon's socket too.
 void check_ipc_path(const std::string& path) {
   if (!std::filesystem::exists(path)) return;
-  if (!std::filesystem::is_socket(path)) throw std::runtime_error("cannot bind ipc://" + path + ": a file that is not a socket is there");
+  if (!std::filesystem::is_socket(path))
+    throw std::runtime_error("cannot bind ipc://" + path + ": a file that is not a socket is there");
   sockaddr_un address{AF_UNIX, {}};
   path.copy(address.sun_path, sizeof address.sun_path - 1);
   const int probe = ::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
@@ -50,8 +51,10 @@ void check_ipc_path(const std::string& path) {
 class ZmqInput final : public Input {
  public:
   ZmqInput(const InputConfig& config, const std::shared_ptr<const Settings>& settings, Pipeline& pipeline)
-      : Input(config, settings, pipeline), binds_(config.kind == InputConfig::Kind::zmq_pull),
-        socket_(context_, binds_ ? zmq::socket_type::pull : zmq::socket_type::sub), keys_(config) {
+      : Input(config, settings, pipeline),
+        binds_(config.kind == InputConfig::Kind::zmq_pull),
+        socket_(context_, binds_ ? zmq::socket_type::pull : zmq::socket_type::sub),
+        keys_(config) {
     socket_.set(zmq::sockopt::linger, 0);
     socket_.set(zmq::sockopt::rcvhwm, static_cast<int>(settings->limits.queued_messages));
     socket_.set(zmq::sockopt::maxmsgsize, oversize_factor * static_cast<std::int64_t>(settings->limits.message_size));
@@ -63,7 +66,8 @@ class ZmqInput final : public Input {
     try {
       binds_ ? bind() : connect();
     } catch (const zmq::error_t& error) {
-      throw std::runtime_error(std::string{binds_ ? "cannot bind " : "cannot connect to "} + config.address + ": " + error.what());
+      throw std::runtime_error(std::string{binds_ ? "cannot bind " : "cannot connect to "} + config.address + ": " +
+                               error.what());
     }
   }
 
@@ -88,7 +92,8 @@ class ZmqInput final : public Input {
     }
     std::string endpoint = config().address;
     if (endpoint.starts_with("ipc://")) check_ipc_path(endpoint.substr(6));
-    if (constexpr std::string_view local = "tcp://localhost:"; endpoint.starts_with(local)) endpoint.replace(0, local.size(), "tcp://127.0.0.1:");
+    if (constexpr std::string_view local = "tcp://localhost:"; endpoint.starts_with(local))
+      endpoint.replace(0, local.size(), "tcp://127.0.0.1:");
     socket_.bind(endpoint);
     set_address(socket_.get(zmq::sockopt::last_endpoint));
   }
@@ -101,7 +106,9 @@ class ZmqInput final : public Input {
     }
     if (config().topics.empty()) socket_.set(zmq::sockopt::subscribe, "");
     for (const auto& topic : config().topics) socket_.set(zmq::sockopt::subscribe, topic);
-    if (zmq_socket_monitor(socket_.handle(), "inproc://monitor", ZMQ_EVENT_DISCONNECTED | ZMQ_EVENT_CONNECT_RETRIED) != 0) throw zmq::error_t();
+    if (zmq_socket_monitor(socket_.handle(), "inproc://monitor", ZMQ_EVENT_DISCONNECTED | ZMQ_EVENT_CONNECT_RETRIED) !=
+        0)
+      throw zmq::error_t();
     control_ = {context_, zmq::socket_type::pair};
     control_.set(zmq::sockopt::linger, 0);
     // A monitor whose queue fills stalls libzmq, and this thread may be held up by the engine.
@@ -114,27 +121,35 @@ class ZmqInput final : public Input {
     const std::lock_guard lock{keys_mutex_};
     const bool known = request.size() == 7 && keys_.clients.contains(request[6].to_string());
     if (!known && steady_time() >= quiet_until_) {
-      log::warning(address() + ": refused a client at " + shown(request.at(3).to_string_view()) + " whose CURVE key is not listed");
+      log::warning(address() + ": refused a client at " + shown(request.at(3).to_string_view()) +
+                   " whose CURVE key is not listed");
       quiet_until_ = steady_time() + (10 * second);
     }
-    const std::array<std::string_view, 6> reply{"1.0", request.at(1).to_string_view(), known ? "200" : "400", "", "", ""};
-    for (const auto& part : reply) control_.send(zmq::buffer(part), &part == &reply.back() ? zmq::send_flags::none : zmq::send_flags::sndmore);
+    const std::array<std::string_view, 6> reply{"1.0", request.at(1).to_string_view(), known ? "200" : "400", "", "",
+                                                ""};
+    for (const auto& part : reply)
+      control_.send(zmq::buffer(part), &part == &reply.back() ? zmq::send_flags::none : zmq::send_flags::sndmore);
   }
 
   /// Answers CURVE handshakes for a socket that binds, and watches the link of one that connects.
   void serve_control(bool drained) {
-    for (std::vector<zmq::message_t> message; control_ && zmq::recv_multipart(control_, std::back_inserter(message), zmq::recv_flags::dontwait); message.clear()) {
+    for (std::vector<zmq::message_t> message;
+         control_ && zmq::recv_multipart(control_, std::back_inserter(message), zmq::recv_flags::dontwait);
+         message.clear()) {
       if (binds_) {
         authenticate(message);
       } else {
-        broken_at_ = *message.front().data<std::uint16_t>() == ZMQ_EVENT_DISCONNECTED ? std::optional{steady_time()} : std::nullopt;
+        broken_at_ = *message.front().data<std::uint16_t>() == ZMQ_EVENT_DISCONNECTED ? std::optional{steady_time()}
+                                                                                      : std::nullopt;
       }
     }
     if (!broken_at_ || !drained || steady_time() - *broken_at_ < retry_patience) return;
     broken_at_.reset();
     zmq_disconnect(socket_.handle(), config().address.c_str());
     socket_.connect(config().address);
-    decoder().builder.reject(Reason::too_large, 0, "the link broke on a frame far over limits.message_size, or a failed handshake, and was made again", "");
+    decoder().builder.reject(
+        Reason::too_large, 0,
+        "the link broke on a frame far over limits.message_size, or a failed handshake, and was made again", "");
     pipeline().stream(decoder().builder.take());
   }
 
@@ -187,7 +202,8 @@ class ZmqInput final : public Input {
 
 }  // namespace
 
-std::unique_ptr<Input> open_zmq(const InputConfig& config, const std::shared_ptr<const Settings>& settings, Pipeline& pipeline) {
+std::unique_ptr<Input> open_zmq(const InputConfig& config, const std::shared_ptr<const Settings>& settings,
+                                Pipeline& pipeline) {
   return std::make_unique<ZmqInput>(config, settings, pipeline);
 }
 

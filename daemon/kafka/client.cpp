@@ -12,14 +12,21 @@ namespace {
 
 Properties with_defaults(rd_kafka_type_t type, Properties properties) {
   // Errors come through the callback, which limits their rate.
-  properties.insert({{"client.id", "recalld"}, {"log_level", "0"}, {"reconnect.backoff.max.ms", "2000"}, {"socket.keepalive.enable", "true"}});
+  properties.insert({{"client.id", "recalld"},
+                     {"log_level", "0"},
+                     {"reconnect.backoff.max.ms", "2000"},
+                     {"socket.keepalive.enable", "true"}});
   if (type == RD_KAFKA_PRODUCER) {
     // Java's partitioner, so that keys go where other producers send them.
-    properties.insert({{"partitioner", "murmur2_random"}, {"enable.idempotence", "true"}, {"message.timeout.ms", "30000"}});
+    properties.insert(
+        {{"partitioner", "murmur2_random"}, {"enable.idempotence", "true"}, {"message.timeout.ms", "30000"}});
     return properties;
   }
   // By default an offset that has expired would jump to the end without a word.
-  properties.insert({{"group.id", "recalld"}, {"auto.offset.reset", "error"}, {"fetch.wait.max.ms", "100"}, {"queued.min.messages", "1000000"}});
+  properties.insert({{"group.id", "recalld"},
+                     {"auto.offset.reset", "error"},
+                     {"fetch.wait.max.ms", "100"},
+                     {"queued.min.messages", "1000000"}});
   properties["enable.auto.commit"] = properties["enable.auto.offset.store"] = "false";
   properties["enable.partition.eof"] = "true";
   return properties;
@@ -32,7 +39,9 @@ auto make_conf(const Properties& properties) {
     const auto result = rd_kafka_conf_set(conf.get(), name.c_str(), value.c_str(), problem.data(), problem.size());
     // librdkafka's own message would show the value, which may be a secret.
     if (result != RD_KAFKA_CONF_OK) {
-      throw ConfigError("the Kafka property " + shown(name) + (result == RD_KAFKA_CONF_UNKNOWN ? " is not one of librdkafka's" : " has a value that librdkafka refuses"));
+      throw ConfigError(
+          "the Kafka property " + shown(name) +
+          (result == RD_KAFKA_CONF_UNKNOWN ? " is not one of librdkafka's" : " has a value that librdkafka refuses"));
     }
   }
   return conf;
@@ -73,7 +82,8 @@ void Client::on_error(rd_kafka_t* /*handle*/, int code, const char* reason, void
 }
 
 void Client::on_delivery(rd_kafka_t* /*handle*/, const rd_kafka_message_t* message, void* self) {
-  if (message->err != RD_KAFKA_RESP_ERR_NO_ERROR) static_cast<Client*>(self)->delivery_error_ = rd_kafka_err2str(message->err);
+  if (message->err != RD_KAFKA_RESP_ERR_NO_ERROR)
+    static_cast<Client*>(self)->delivery_error_ = rd_kafka_err2str(message->err);
 }
 
 std::optional<std::map<std::string, int>> Client::partition_counts(const std::vector<std::string>& topics) {
@@ -84,26 +94,31 @@ std::optional<std::map<std::string, int>> Client::partition_counts(const std::ve
   const std::unique_ptr<const rd_kafka_metadata_t, Destroyer<rd_kafka_metadata_destroy>> metadata{answer};
   std::map<std::string, int> counts;
   for (const auto& topic : std::span{metadata->topics, static_cast<std::size_t>(metadata->topic_cnt)}) {
-    if (std::ranges::count(topics, topic.topic) > 0 && topic.partition_cnt > 0) counts[topic.topic] = topic.partition_cnt;
+    if (std::ranges::count(topics, topic.topic) > 0 && topic.partition_cnt > 0)
+      counts[topic.topic] = topic.partition_cnt;
   }
   for (const auto& topic : topics) {
-    if (!counts.contains(topic)) throw std::runtime_error("the topic " + shown(topic) + " does not exist, or this client may not see it");
+    if (!counts.contains(topic))
+      throw std::runtime_error("the topic " + shown(topic) + " does not exist, or this client may not see it");
   }
   return counts;
 }
 
 void Client::assign(const Partitions& partitions) const {
-  if (const auto error = rd_kafka_assign(handle_, partitions.get())) throw std::runtime_error(std::string{"cannot assign partitions: "} + rd_kafka_err2str(error));
+  if (const auto error = rd_kafka_assign(handle_, partitions.get()))
+    throw std::runtime_error(std::string{"cannot assign partitions: "} + rd_kafka_err2str(error));
 }
 
 void Client::produce(const std::string& topic, std::string_view key, std::string_view value) {
   while (true) {
-    std::array<rd_kafka_vu_t, 4> parts{{{RD_KAFKA_VTYPE_TOPIC}, {RD_KAFKA_VTYPE_MSGFLAGS}, {RD_KAFKA_VTYPE_VALUE}, {RD_KAFKA_VTYPE_KEY}}};
+    std::array<rd_kafka_vu_t, 4> parts{
+        {{RD_KAFKA_VTYPE_TOPIC}, {RD_KAFKA_VTYPE_MSGFLAGS}, {RD_KAFKA_VTYPE_VALUE}, {RD_KAFKA_VTYPE_KEY}}};
     parts[0].u.cstr = topic.c_str();
     parts[1].u.i = RD_KAFKA_MSG_F_COPY;
     parts[2].u.mem = {const_cast<char*>(value.data()), value.size()};
     parts[3].u.mem = {const_cast<char*>(key.data()), key.size()};
-    const std::unique_ptr<rd_kafka_error_t, Destroyer<rd_kafka_error_destroy>> error{rd_kafka_produceva(handle_, parts.data(), key.empty() ? 3 : 4)};
+    const std::unique_ptr<rd_kafka_error_t, Destroyer<rd_kafka_error_destroy>> error{
+        rd_kafka_produceva(handle_, parts.data(), key.empty() ? 3 : 4)};
     if (!error) return;
     if (rd_kafka_error_code(error.get()) != RD_KAFKA_RESP_ERR__QUEUE_FULL) {
       delivery_error_ = rd_kafka_error_string(error.get());

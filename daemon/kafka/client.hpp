@@ -20,7 +20,9 @@ using Partitions = std::unique_ptr<rd_kafka_topic_partition_list_t, Destroyer<rd
 using Properties = std::map<std::string, std::string>;
 
 inline Partitions make_partitions() { return Partitions{rd_kafka_topic_partition_list_new(0)}; }
-inline std::string_view payload_of(const rd_kafka_message_t& message) { return {static_cast<const char*>(message.payload), message.len}; }
+inline std::string_view payload_of(const rd_kafka_message_t& message) {
+  return {static_cast<const char*>(message.payload), message.len};
+}
 
 /// An input's brokers and properties, with those that are kept in files.
 Properties properties_of(const InputConfig& input);
@@ -44,7 +46,9 @@ class Client {
   [[nodiscard]] bool up() const { return up_; }
 
   void assign(const Partitions& partitions) const;
-  [[nodiscard]] Message poll(int timeout_millis) const { return Message{rd_kafka_consumer_poll(handle_, timeout_millis)}; }
+  [[nodiscard]] Message poll(int timeout_millis) const {
+    return Message{rd_kafka_consumer_poll(handle_, timeout_millis)};
+  }
 
   /// Waits while the queue is full. An empty key is none.
   void produce(const std::string& topic, std::string_view key, std::string_view value);

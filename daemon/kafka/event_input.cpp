@@ -25,7 +25,8 @@ int shard_of(const InputConfig& config) {
   const std::string host = split(buffer.data(), '.').front();
   const auto ordinal = parse_number<int>(host.substr(host.find_last_not_of("0123456789") + 1));
   if (!ordinal || *ordinal >= config.shards) {
-    throw ConfigError(fmt::format("shard: the host name is {}; expected one that ends in a number from 0 to {}", shown(host), config.shards - 1));
+    throw ConfigError(fmt::format("shard: the host name is {}; expected one that ends in a number from 0 to {}",
+                                  shown(host), config.shards - 1));
   }
   return *ordinal;
 }
@@ -40,13 +41,21 @@ bool hold_waits(Pipeline& pipeline) {
 class EventInput final : public Input {
  public:
   EventInput(const InputConfig& config, const std::shared_ptr<const Settings>& settings, Pipeline& pipeline)
-      : Input(config, settings, pipeline), shard_(shard_of(config)), client_(RD_KAFKA_CONSUMER, properties_of(config)), behind_(hold_waits(pipeline)), saved_(pipeline.notes()),
-        prefix_("kafka " + (config.properties.contains("group.id") ? config.properties.at("group.id") : "recalld") + " ") {
+      : Input(config, settings, pipeline),
+        shard_(shard_of(config)),
+        client_(RD_KAFKA_CONSUMER, properties_of(config)),
+        behind_(hold_waits(pipeline)),
+        saved_(pipeline.notes()),
+        prefix_("kafka " + (config.properties.contains("group.id") ? config.properties.at("group.id") : "recalld") +
+                " ") {
     for (const auto& topic : config.topics) {
       const auto saved = saved_.find(prefix_ + topic + " shard");
       if (saved == saved_.end() || saved->second == shard_name()) continue;
-      throw ConfigError(fmt::format("the state is that of shard {} of {}, and the config says {}: its waiting predictions would miss their outcomes. "
-                                    "Start the new shards on empty state, as docs/scaling.md describes", saved->second, shown(topic), shard_name()));
+      throw ConfigError(
+          fmt::format("the state is that of shard {} of {}, and the config says {}: its waiting predictions would miss "
+                      "their outcomes. "
+                      "Start the new shards on empty state, as docs/scaling.md describes",
+                      saved->second, shown(topic), shard_name()));
     }
   }
 
@@ -69,7 +78,9 @@ class EventInput final : public Input {
   };
 
   [[nodiscard]] std::string shard_name() const { return fmt::format("{}/{}", shard_, config().shards); }
-  [[nodiscard]] std::string offset_note(const Partition& partition) const { return fmt::format("{}{} {}", prefix_, partition.topic, partition.number); }
+  [[nodiscard]] std::string offset_note(const Partition& partition) const {
+    return fmt::format("{}{} {}", prefix_, partition.topic, partition.number);
+  }
 
   void set_behind(bool behind) {
     if (std::exchange(behind_, behind) != behind) pipeline().count_behind(behind ? 1 : -1);
@@ -79,13 +90,20 @@ class EventInput final : public Input {
     const auto& [first_topic, first_count] = *counts.begin();
     for (const auto& [topic, count] : counts) {
       if (count != first_count) {
-        throw std::runtime_error(fmt::format("the topics {} and {} have {} and {} partitions; shards need equal counts, or an id's outcome misses its prediction",
-                                             shown(first_topic), shown(topic), first_count, count));
+        throw std::runtime_error(
+            fmt::format("the topics {} and {} have {} and {} partitions; shards need equal counts, or an id's outcome "
+                        "misses its prediction",
+                        shown(first_topic), shown(topic), first_count, count));
       }
-      if (count < config().shards) throw std::runtime_error(fmt::format("the topic {} has {} partitions, fewer than the {} shards", shown(topic), count, config().shards));
-      const std::string& before = saved_.try_emplace(prefix_ + topic + " partitions", std::to_string(count)).first->second;
+      if (count < config().shards)
+        throw std::runtime_error(fmt::format("the topic {} has {} partitions, fewer than the {} shards", shown(topic),
+                                             count, config().shards));
+      const std::string& before =
+          saved_.try_emplace(prefix_ + topic + " partitions", std::to_string(count)).first->second;
       if (before == std::to_string(count)) continue;
-      throw std::runtime_error(fmt::format("the topic {} had {} partitions and now has {}, so ids have moved between shards; see docs/scaling.md", shown(topic), before, count));
+      throw std::runtime_error(fmt::format(
+          "the topic {} had {} partitions and now has {}, so ids have moved between shards; see docs/scaling.md",
+          shown(topic), before, count));
     }
   }
 
@@ -105,7 +123,9 @@ class EventInput final : public Input {
       batch.notes[prefix_ + topic + " partitions"] = std::to_string(count);
       for (int number = shard_; number < count; number += config().shards) {
         const auto [entry, is_new] = partitions_.try_emplace({topic, number}, Partition{topic, number});
-        if (is_new) entry->second.next = parse_number<std::int64_t>(saved_[offset_note(entry->second)]).value_or(RD_KAFKA_OFFSET_BEGINNING);
+        if (is_new)
+          entry->second.next =
+              parse_number<std::int64_t>(saved_[offset_note(entry->second)]).value_or(RD_KAFKA_OFFSET_BEGINNING);
       }
     }
     pipeline().stream(std::move(batch));
@@ -132,13 +152,18 @@ class EventInput final : public Input {
   }
 
   void handle_error(const rd_kafka_message_t& message) {
-    const std::string place = message.rkt == nullptr ? "" : fmt::format("topic {}, partition {}: ", shown(rd_kafka_topic_name(message.rkt)), message.partition);
+    const std::string place =
+        message.rkt == nullptr
+            ? ""
+            : fmt::format("topic {}, partition {}: ", shown(rd_kafka_topic_name(message.rkt)), message.partition);
     if (message.err == RD_KAFKA_RESP_ERR__PARTITION_EOF) {
       Partition& partition = partition_of(message);
       partition.next = std::max(partition.next, message.offset);
     } else if (message.err == RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET) {
-      throw std::runtime_error(place + "the saved offset has expired or is out of range, so events were missed. To go on from the earliest that is left, set "
-                                       "`properties: {auto.offset.reset: earliest}` for one start");
+      throw std::runtime_error(place +
+                               "the saved offset has expired or is out of range, so events were missed. To go on from "
+                               "the earliest that is left, set "
+                               "`properties: {auto.offset.reset: earliest}` for one start");
     } else if (steady_time() >= quiet_until_) {
       quiet_until_ = steady_time() + (10 * second);
       log::warning("Kafka: " + place + rd_kafka_message_errstr(&message));
@@ -155,7 +180,8 @@ class EventInput final : public Input {
       ++partition.observed;
       partitioners_.observe(message, counts_.begin()->second);
     }
-    reader.builder.set_default_time(partition.last_timestamp > 0 ? std::min(partition.last_timestamp, end_of_time) : no_time);
+    reader.builder.set_default_time(partition.last_timestamp > 0 ? std::min(partition.last_timestamp, end_of_time)
+                                                                 : no_time);
     reader.read(payload_of(message));
   }
 
@@ -196,16 +222,21 @@ class EventInput final : public Input {
     std::vector<ProcessSample> lags;
     for (const auto& [key, partition] : partitions_) {
       if (const auto lag = lag_of(partition)) {
-        lags.push_back({"recalld_kafka_lag_records", "Records of a partition that are yet to be read.", static_cast<double>(*lag),
+        lags.push_back({"recalld_kafka_lag_records",
+                        "Records of a partition that are yet to be read.",
+                        static_cast<double>(*lag),
                         {{"topic", partition.topic}, {"partition", std::to_string(partition.number)}}});
       }
     }
-    if (const std::string diagnosis = partitioners_.diagnosis(); diagnosis != diagnosis_) log::error(diagnosis_ = diagnosis);
+    if (const std::string diagnosis = partitioners_.diagnosis(); diagnosis != diagnosis_)
+      log::error(diagnosis_ = diagnosis);
     if (uncommitted_ && reported_at_ - committed_at_ >= commit_interval) {
       // For lag tools alone, and only once the engine has the events.
       committed_at_ = reported_at_;
       uncommitted_ = false;
-      pipeline().stream({}, [this, offsets = std::shared_ptr{positions()}](const auto&) { rd_kafka_commit(client_.get(), offsets.get(), 1); });
+      pipeline().stream({}, [this, offsets = std::shared_ptr{positions()}](const auto&) {
+        rd_kafka_commit(client_.get(), offsets.get(), 1);
+      });
     }
     const std::lock_guard lock{mutex_};
     lags_ = std::move(lags);
@@ -246,8 +277,10 @@ class EventInput final : public Input {
 
 }  // namespace
 
-std::unique_ptr<Input> open_kafka(const InputConfig& config, const std::shared_ptr<const Settings>& settings, Pipeline& pipeline) {
-  if (config.kind == InputConfig::Kind::kafka_summaries) return std::make_unique<SummaryInput>(config, settings, pipeline);
+std::unique_ptr<Input> open_kafka(const InputConfig& config, const std::shared_ptr<const Settings>& settings,
+                                  Pipeline& pipeline) {
+  if (config.kind == InputConfig::Kind::kafka_summaries)
+    return std::make_unique<SummaryInput>(config, settings, pipeline);
   return std::make_unique<EventInput>(config, settings, pipeline);
 }
 

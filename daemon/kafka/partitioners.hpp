@@ -15,7 +15,9 @@ class PartitionerCheck {
     if (message.key_len == 0) return;
     ++topic.keyed;
     const auto agrees = [&](auto partitioner) {
-      return partitioner(message.rkt, message.key, message.key_len, partitions, nullptr, nullptr) == message.partition ? 1 : 0;
+      return partitioner(message.rkt, message.key, message.key_len, partitions, nullptr, nullptr) == message.partition
+                 ? 1
+                 : 0;
     };
     topic.murmur2 += agrees(rd_kafka_msg_partitioner_murmur2);
     topic.crc32 += agrees(rd_kafka_msg_partitioner_consistent);
@@ -33,7 +35,8 @@ class PartitionerCheck {
       list += (list.empty() ? "" : ", ") + name + " by " + std::string{topic.method()};
     }
     if (!differ) return "";
-    return "the topics have different partitioners (" + list + "), so outcomes reach other shards than their predictions. Key every "
+    return "the topics have different partitioners (" + list +
+           "), so outcomes reach other shards than their predictions. Key every "
            "record by its id, and give librdkafka producers partitioner=murmur2_random";
   }
 

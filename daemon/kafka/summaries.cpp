@@ -38,7 +38,11 @@ ProcessSample up_sample(const Client& client, const std::string& brokers) {
 }
 
 SummaryPublisher::SummaryPublisher(const InputConfig& config, int shard, Pipeline& pipeline)
-    : client_(RD_KAFKA_PRODUCER, properties_of(config)), topic_(config.summary_topic), shard_(shard), shards_(config.shards), pipeline_(&pipeline),
+    : client_(RD_KAFKA_PRODUCER, properties_of(config)),
+      topic_(config.summary_topic),
+      shard_(shard),
+      shards_(config.shards),
+      pipeline_(&pipeline),
       thread_([this](const std::stop_token& stop) {
         std::mutex mutex;
         std::unique_lock lock{mutex};
@@ -53,20 +57,27 @@ SummaryPublisher::~SummaryPublisher() = default;
 void SummaryPublisher::publish() {
   const View view = pipeline_->view();
   const std::string summary = summarize_shard(view, shard_, shards_);
-  PieceHeader header{.shard = static_cast<std::uint32_t>(shard_), .count = static_cast<std::uint32_t>(((summary.size() - 1) / piece_size) + 1), .serial = view.now};
+  PieceHeader header{.shard = static_cast<std::uint32_t>(shard_),
+                     .count = static_cast<std::uint32_t>(((summary.size() - 1) / piece_size) + 1),
+                     .serial = view.now};
   for (; header.index < header.count; ++header.index) {
     std::string piece(reinterpret_cast<const char*>(&header), sizeof header);
-    client_.produce(topic_, std::to_string(shard_) + "/" + std::to_string(header.index), piece.append(summary, header.index * piece_size, piece_size));
+    client_.produce(topic_, std::to_string(shard_) + "/" + std::to_string(header.index),
+                    piece.append(summary, header.index * piece_size, piece_size));
   }
-  if (const std::string problem = client_.flush(3000); !problem.empty()) log::warning("a summary has not reached " + topic_ + ": " + problem);
+  if (const std::string problem = client_.flush(3000); !problem.empty())
+    log::warning("a summary has not reached " + topic_ + ": " + problem);
 }
 
-SummaryInput::SummaryInput(const InputConfig& config, const std::shared_ptr<const Settings>& settings, Pipeline& pipeline)
+SummaryInput::SummaryInput(const InputConfig& config, const std::shared_ptr<const Settings>& settings,
+                           Pipeline& pipeline)
     : Input(config, settings, pipeline), client_(RD_KAFKA_CONSUMER, reader_properties(config)) {
   if (const Notes notes = pipeline.notes(); notes.contains(note_name)) fleet_.load(notes.at(note_name));
 }
 
-void SummaryInput::add_samples(std::vector<ProcessSample>& samples) const { samples.push_back(up_sample(client_, address())); }
+void SummaryInput::add_samples(std::vector<ProcessSample>& samples) const {
+  samples.push_back(up_sample(client_, address()));
+}
 
 View SummaryInput::view(const std::optional<std::string>& model) const {
   const std::lock_guard lock{mutex_};
@@ -92,7 +103,9 @@ void SummaryInput::collect(const rd_kafka_message_t& message) {
   PieceHeader header;
   if (payload.size() < sizeof header) return;
   std::memcpy(&header, payload.data(), sizeof header);
-  if (header.mark != PieceHeader{}.mark || header.index >= header.count || header.shard >= 4096 || header.serial <= latest_[header.shard].first) return;
+  if (header.mark != PieceHeader{}.mark || header.index >= header.count || header.shard >= 4096 ||
+      header.serial <= latest_[header.shard].first)
+    return;
   auto& pieces = partial_[{header.shard, header.serial}];
   pieces[header.index] = payload.substr(sizeof header);
   if (pieces.size() < header.count) return;
@@ -118,10 +131,13 @@ void SummaryInput::run() {
   bool assigned = false;
   Instant merge_at = end_of_time;
   while (!stopping()) {
-    if (const auto counts = client_.up() && assigned ? std::nullopt : client_.partition_counts(config().topics); counts && !assigned) {
+    if (const auto counts = client_.up() && assigned ? std::nullopt : client_.partition_counts(config().topics);
+        counts && !assigned) {
       const Partitions partitions = make_partitions();
       for (const auto& [topic, count] : *counts) {
-        for (int number = 0; number < count; ++number) rd_kafka_topic_partition_list_add(partitions.get(), topic.c_str(), number)->offset = RD_KAFKA_OFFSET_BEGINNING;
+        for (int number = 0; number < count; ++number)
+          rd_kafka_topic_partition_list_add(partitions.get(), topic.c_str(), number)->offset =
+              RD_KAFKA_OFFSET_BEGINNING;
       }
       client_.assign(partitions);
       unread = static_cast<std::size_t>(partitions->cnt);

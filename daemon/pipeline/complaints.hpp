@@ -19,7 +19,8 @@ class Complaints {
       if (++shown_[static_cast<std::size_t>(rejection.reason)] > lines_per_reason) continue;
       --unshown_;
       log::warning(fmt::format("rejected line {} from {}{} ({}): {}", rejection.line, origin,
-                               rejection.model.empty() ? "" : ", model " + shown(rejection.model), name_of(rejection.reason), rejection.message));
+                               rejection.model.empty() ? "" : ", model " + shown(rejection.model),
+                               name_of(rejection.reason), rejection.message));
     }
   }
 
@@ -27,7 +28,8 @@ class Complaints {
   void advise(const Engine& engine) {
     const Millis now = steady_time();
     if (now - period_start_ >= period) {
-      if (unshown_ > 0) log::warning(fmt::format("{} more lines were rejected; see recalld_rejected_events_total", unshown_));
+      if (unshown_ > 0)
+        log::warning(fmt::format("{} more lines were rejected; see recalld_rejected_events_total", unshown_));
       period_start_ = now;
       shown_ = {};
       unshown_ = 0;

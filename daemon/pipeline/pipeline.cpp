@@ -1,6 +1,7 @@
 #include "daemon/pipeline/pipeline.hpp"
 
 #include <fmt/core.h>
+#include <malloc.h>
 
 #include <future>
 
@@ -13,10 +14,12 @@ namespace {
 
 constexpr Millis tick_interval = second;
 constexpr Millis retry_interval = 250;
+constexpr std::size_t trim_after = 16 << 20;
 
 }  // namespace
 
-Pipeline::Pipeline(const std::optional<std::string>& state_dir) : engine_(random_seed()), complaints_(std::make_unique<Complaints>()) {
+Pipeline::Pipeline(const std::optional<std::string>& state_dir)
+    : engine_(random_seed()), complaints_(std::make_unique<Complaints>()) {
   if (state_dir) {
     const Millis start = steady_time();
     StateFolder folder{*state_dir};
@@ -74,8 +77,12 @@ template <class Read> auto Pipeline::ask(const Read& read) {
   return answer.get();
 }
 
-Notes Pipeline::notes() { return ask([](const Engine& engine) { return engine.notes(); }); }
-View Pipeline::view() { return ask([](const Engine& engine) { return engine.view(); }); }
+Notes Pipeline::notes() {
+  return ask([](const Engine& engine) { return engine.notes(); });
+}
+View Pipeline::view() {
+  return ask([](const Engine& engine) { return engine.view(); });
+}
 
 void Pipeline::configure(const std::shared_ptr<const Settings>& settings) {
   // One step on the engine's thread, so that no event comes between the check and the change.
@@ -104,6 +111,7 @@ bool Pipeline::execute(Job& job) {
   job.command.clock = read_clock();
   const bool changes_nothing = job.command.kind == Command::Kind::tick && engine_.empty();
   if (journal_ && !changes_nothing && !journal_->append(job.command)) return false;
+  streamed_ += job.command.batch.bytes() - sizeof(Batch);
   Receipt receipt = engine_.run(job.command);
   complaints_->report(job.command.batch.origin, receipt);
   if (job.done) job.done(std::move(receipt));
@@ -115,6 +123,11 @@ void Pipeline::tick() {
   Job job;
   execute(job);
   complaints_->advise(engine_);
+  // A burst leaves queue buffers and outgrown index shards free in the heap, where they would count as ours for good.
+  if (!backlog_ && streamed_ >= trim_after) {
+    streamed_ = 0;
+    malloc_trim(0);
+  }
 }
 
 void Pipeline::serve_requests(std::deque<Job>& requests) {
@@ -137,7 +150,8 @@ void Pipeline::run() {
     std::unique_lock lock{mutex_};
     const bool blocked = journal_ && !journal_->writable();
     const auto has_work = [&] { return !requests_.empty() || (next ? impatient_ : !stream_.empty() || stopping_); };
-    const Millis patience = blocked ? retry_interval : (engine_.busy() ? 0 : ticked_at_ + tick_interval - steady_time());
+    const Millis patience =
+        blocked ? retry_interval : (engine_.busy() ? 0 : ticked_at_ + tick_interval - steady_time());
     if (started) {
       work_.wait_for(lock, std::chrono::milliseconds{patience}, has_work);
     } else {
@@ -172,7 +186,8 @@ void Pipeline::run() {
 void Pipeline::add_samples(std::vector<ProcessSample>& samples) {
   if (journal_) journal_->add_samples(samples);
   const std::lock_guard lock{mutex_};
-  samples.push_back({"recalld_queue_bytes", "Decoded events that wait for the engine.", static_cast<double>(stream_bytes_)});
+  samples.push_back(
+      {"recalld_queue_bytes", "Decoded events that wait for the engine.", static_cast<double>(stream_bytes_)});
 }
 
 }  // namespace recalld

@@ -73,6 +73,7 @@ class Pipeline {
   Millis clock_read_at_;
   Millis ticked_at_ = 0;
   bool backlog_ = false;
+  std::size_t streamed_ = 0;
   std::atomic<int> behind_ = 0;
 
   std::mutex mutex_;

@@ -19,7 +19,8 @@ constexpr int connect_millis = 5000;
 class ZmqDestination final : public Destination {
  public:
   explicit ZmqDestination(const Arguments& arguments) : endpoint_(arguments.to) {
-    const CurveKeys keys{{.curve_secret_key_file = arguments.curve_secret_key_file, .curve_server_key = arguments.curve_server_key}};
+    const CurveKeys keys{
+        {.curve_secret_key_file = arguments.curve_secret_key_file, .curve_server_key = arguments.curve_server_key}};
     if (!keys.secret.empty()) {
       socket_.set(zmq::sockopt::curve_serverkey, keys.server);
       socket_.set(zmq::sockopt::curve_publickey, keys.own_public);
@@ -38,13 +39,18 @@ class ZmqDestination final : public Destination {
     zmq::message_t event;
     const bool connected = monitor.recv(event).has_value();
     zmq_socket_monitor(socket_.handle(), nullptr, 0);
-    if (!connected) throw std::runtime_error("no PULL socket at " + endpoint_ + " let us in; check that recalld runs there, and any CURVE keys");
+    if (!connected)
+      throw std::runtime_error("no PULL socket at " + endpoint_ +
+                               " let us in; check that recalld runs there, and any CURVE keys");
   }
 
-  void add(std::string_view /*id*/, std::string_view line, std::uint64_t /*number*/) override { lines_.append(line) += '\n'; }
+  void add(std::string_view /*id*/, std::string_view line, std::uint64_t /*number*/) override {
+    lines_.append(line) += '\n';
+  }
 
   void flush(const std::string& /*path*/) override {
-    if (!lines_.empty() && !socket_.send(zmq::buffer(lines_), zmq::send_flags::none)) throw std::runtime_error(endpoint_ + " has taken nothing for a minute");
+    if (!lines_.empty() && !socket_.send(zmq::buffer(lines_), zmq::send_flags::none))
+      throw std::runtime_error(endpoint_ + " has taken nothing for a minute");
     lines_.clear();
   }
 
@@ -54,7 +60,8 @@ class ZmqDestination final : public Destination {
     socket_.set(zmq::sockopt::linger, static_cast<int>(patience.count()));
     socket_.close();
     context_.close();
-    if (std::chrono::steady_clock::now() - start >= patience) throw std::runtime_error(endpoint_ + " did not take the last events");
+    if (std::chrono::steady_clock::now() - start >= patience)
+      throw std::runtime_error(endpoint_ + " did not take the last events");
   }
 
  private:
@@ -66,16 +73,18 @@ class ZmqDestination final : public Destination {
 
 class HttpDestination final : public Destination {
  public:
-  HttpDestination(const Arguments& arguments, RejectionTally& rejections) : url_(arguments.to), rejections_(&rejections) {
+  HttpDestination(const Arguments& arguments, RejectionTally& rejections)
+      : url_(arguments.to), rejections_(&rejections) {
     if (url_.ends_with('/')) url_.pop_back();
     if (!url_.ends_with("/api/v1/events")) url_ += "/api/v1/events";
     curl_easy_setopt(curl_.get(), CURLOPT_URL, url_.c_str());
     curl_easy_setopt(curl_.get(), CURLOPT_CONNECTTIMEOUT_MS, long{connect_millis});
     curl_easy_setopt(curl_.get(), CURLOPT_WRITEDATA, &reply_);
-    curl_easy_setopt(curl_.get(), CURLOPT_WRITEFUNCTION, +[](char* data, std::size_t, std::size_t size, void* reply) {
-      static_cast<std::string*>(reply)->append(data, size);
-      return size;
-    });
+    curl_easy_setopt(
+        curl_.get(), CURLOPT_WRITEFUNCTION, +[](char* data, std::size_t, std::size_t size, void* reply) {
+          static_cast<std::string*>(reply)->append(data, size);
+          return size;
+        });
     if (arguments.token_file.empty()) return;
     curl_easy_setopt(curl_.get(), CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
     curl_easy_setopt(curl_.get(), CURLOPT_XOAUTH2_BEARER, read_secret(arguments.token_file).c_str());
@@ -89,8 +98,10 @@ class HttpDestination final : public Destination {
   void flush(const std::string& path) override {
     if (lines_.empty()) return;
     long status = post();
-    for (int tries = 0; status == 503 && tries < 60; ++tries, status = post()) std::this_thread::sleep_for(std::chrono::seconds{1});
-    if (status != 200 && status != 422) throw std::runtime_error(url_ + " answered " + std::to_string(status) + ": " + shown(trim(reply_)));
+    for (int tries = 0; status == 503 && tries < 60; ++tries, status = post())
+      std::this_thread::sleep_for(std::chrono::seconds{1});
+    if (status != 200 && status != 422)
+      throw std::runtime_error(url_ + " answered " + std::to_string(status) + ": " + shown(trim(reply_)));
     if (status == 422) note_rejections(path);
     lines_.clear();
     numbers_.clear();
@@ -101,7 +112,8 @@ class HttpDestination final : public Destination {
     reply_.clear();
     curl_easy_setopt(curl_.get(), CURLOPT_POSTFIELDSIZE, static_cast<long>(lines_.size()));
     curl_easy_setopt(curl_.get(), CURLOPT_POSTFIELDS, lines_.data());
-    if (const auto error = curl_easy_perform(curl_.get())) throw std::runtime_error("cannot post to " + url_ + ": " + curl_easy_strerror(error));
+    if (const auto error = curl_easy_perform(curl_.get()))
+      throw std::runtime_error("cannot post to " + url_ + ": " + curl_easy_strerror(error));
     long status = 0;
     curl_easy_getinfo(curl_.get(), CURLINFO_RESPONSE_CODE, &status);
     return status;
@@ -113,8 +125,9 @@ class HttpDestination final : public Destination {
     Rejection rejection;
     for (const auto& error : receipt.at("errors")) {
       const auto* reason = std::ranges::find(reason_names, error.at("reason").get<std::string>());
-      rejection = {reason == reason_names.end() ? Reason::malformed : static_cast<Reason>(reason - reason_names.begin()),
-                   numbers_.at(error.at("line").get<std::size_t>() - 1), "", error.at("message").get<std::string>()};
+      rejection = {
+          reason == reason_names.end() ? Reason::malformed : static_cast<Reason>(reason - reason_names.begin()),
+          numbers_.at(error.at("line").get<std::size_t>() - 1), "", error.at("message").get<std::string>()};
       rejections_->add(path, {&rejection, 1});
       rejections_->count(rejection.reason, 1);
       --unlisted;
@@ -133,17 +146,21 @@ class HttpDestination final : public Destination {
 
 class KafkaDestination final : public Destination {
  public:
-  KafkaDestination(const InputConfig& config) : client_(RD_KAFKA_PRODUCER, kafka::properties_of(config)), topic_(config.topics.front()) {
+  KafkaDestination(const InputConfig& config)
+      : client_(RD_KAFKA_PRODUCER, kafka::properties_of(config)), topic_(config.topics.front()) {
     for (int tries = 0; !client_.partition_counts(config.topics); ++tries) {
       if (tries == 3) throw std::runtime_error("no Kafka broker answers at " + config.address);
     }
   }
 
-  void add(std::string_view id, std::string_view line, std::uint64_t /*number*/) override { client_.produce(topic_, id, line); }
+  void add(std::string_view id, std::string_view line, std::uint64_t /*number*/) override {
+    client_.produce(topic_, id, line);
+  }
   void flush(const std::string& /*path*/) override { rd_kafka_poll(client_.get(), 0); }
 
   void finish() override {
-    if (const std::string problem = client_.flush(60'000); !problem.empty()) throw std::runtime_error("not all events reached Kafka: " + problem);
+    if (const std::string problem = client_.flush(60'000); !problem.empty())
+      throw std::runtime_error("not all events reached Kafka: " + problem);
   }
 
  private:
@@ -156,11 +173,14 @@ class KafkaDestination final : public Destination {
 std::unique_ptr<Destination> open_destination(const Arguments& arguments, RejectionTally& rejections) {
   const std::string& to = arguments.to;
   if (to.starts_with("tcp://") || to.starts_with("ipc://")) return std::make_unique<ZmqDestination>(arguments);
-  if (to.starts_with("http://") || to.starts_with("https://")) return std::make_unique<HttpDestination>(arguments, rejections);
+  if (to.starts_with("http://") || to.starts_with("https://"))
+    return std::make_unique<HttpDestination>(arguments, rejections);
   if (const auto parts = split(to, '/'); parts.size() == 4 && parts[0] == "kafka:" && !parts[3].empty()) {
-    return std::make_unique<KafkaDestination>(InputConfig{.address = parts[2], .topics = {parts[3]}, .properties = arguments.kafka_properties});
+    return std::make_unique<KafkaDestination>(
+        InputConfig{.address = parts[2], .topics = {parts[3]}, .properties = arguments.kafka_properties});
   }
-  throw ConfigError("--to: found " + shown(to) + "; expected tcp://HOST:PORT, ipc://PATH, http(s)://HOST:PORT or kafka://BROKERS/TOPIC");
+  throw ConfigError("--to: found " + shown(to) +
+                    "; expected tcp://HOST:PORT, ipc://PATH, http(s)://HOST:PORT or kafka://BROKERS/TOPIC");
 }
 
 }  // namespace recalld

@@ -20,12 +20,19 @@ constexpr std::string_view json_type = "application/json";
 constexpr std::size_t inline_body = 32 << 10;
 
 /// Whether each path takes POST, or else GET and HEAD.
-const std::map<std::string_view, bool> routes{{"/", false}, {"/metrics", false}, {"/api/v1/models", false}, {"/-/healthy", false},
-                                              {"/-/ready", false}, {"/api/v1/events", true}, {"/api/v1/accept", true}, {"/-/reload", true}};
+const std::map<std::string_view, bool> routes{
+    {"/", false},        {"/metrics", false},      {"/api/v1/models", false}, {"/-/healthy", false},
+    {"/-/ready", false}, {"/api/v1/events", true}, {"/api/v1/accept", true},  {"/-/reload", true}};
 
-Response unwritable() { return {.status = 503, .body = "The state cannot be written, so nothing was counted. Try again later.\n", .headers = {"Retry-After: 1"}}; }
+Response unwritable() {
+  return {.status = 503,
+          .body = "The state cannot be written, so nothing was counted. Try again later.\n",
+          .headers = {"Retry-After: 1"}};
+}
 
-kafka::SummaryInput* merger_among(const std::vector<std::shared_ptr<Input>>& inputs) { return dynamic_cast<kafka::SummaryInput*>(inputs.front().get()); }
+kafka::SummaryInput* merger_among(const std::vector<std::shared_ptr<Input>>& inputs) {
+  return dynamic_cast<kafka::SummaryInput*>(inputs.front().get());
+}
 
 }  // namespace
 
@@ -34,10 +41,14 @@ std::optional<Response> Service::screen(const Request& request) {
   const auto route = routes.find(request.path);
   if (route == routes.end()) return Response{404, "Not found. See /, /metrics, /api/v1/models and /api/v1/events.\n"};
   if (route->second ? request.method != "POST" : request.method != "GET" && request.method != "HEAD") {
-    return Response{.status = 405, .body = route->second ? "Use POST.\n" : "Use GET.\n", .headers = {route->second ? "Allow: POST" : "Allow: GET, HEAD"}};
+    return Response{.status = 405,
+                    .body = route->second ? "Use POST.\n" : "Use GET.\n",
+                    .headers = {route->second ? "Allow: POST" : "Allow: GET, HEAD"}};
   }
-  if (const auto encoding = request.header("content-encoding"); !encoding.empty() && encoding != "identity") return Response{415, "Send the body uncompressed.\n"};
-  if (request.path != "/api/v1/events" && !request.header("content-length").empty() && request.header("content-length").size() > 4) {
+  if (const auto encoding = request.header("content-encoding"); !encoding.empty() && encoding != "identity")
+    return Response{415, "Send the body uncompressed.\n"};
+  if (request.path != "/api/v1/events" && !request.header("content-length").empty() &&
+      request.header("content-length").size() > 4) {
     return Response{413, "This path takes no body.\n"};
   }
   return std::nullopt;
@@ -56,11 +67,15 @@ void Service::handle(Request request, Respond respond) {
       respond(problem.empty() ? Response{200, "Reloaded.\n"} : Response{500, "Not reloaded: " + problem + "\n"});
     });
   } else if (request.path == "/") {
-    respond({200, std::string{status_page()}, "text/html; charset=utf-8",
-             {"Content-Security-Policy: default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:; connect-src 'self'; "
+    respond({200,
+             std::string{status_page()},
+             "text/html; charset=utf-8",
+             {"Content-Security-Policy: default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; "
+              "img-src data:; connect-src 'self'; "
               "frame-ancestors 'none'; base-uri 'none'"}});
   } else {
-    const bool ready = request.path == "/-/healthy" || std::ranges::all_of(current()->inputs, [](const auto& input) { return input->ready(); });
+    const bool ready = request.path == "/-/healthy" ||
+                       std::ranges::all_of(current()->inputs, [](const auto& input) { return input->ready(); });
     respond(ready ? Response{200, "OK\n"} : Response{503, "An input is not open yet.\n"});
   }
 }
@@ -71,12 +86,16 @@ void Service::post_events(Request request, const Respond& respond) {
     respond({409, "This instance merges shards; send events to their Kafka topics.\n"});
     return;
   }
-  const auto new_decoder = [this, setup] { return std::make_unique<Decoder>(setup->config.mapping, setup->settings, pipeline_->seed(), "http"); };
+  const auto new_decoder = [this, setup] {
+    return std::make_unique<Decoder>(setup->config.mapping, setup->settings, pipeline_->seed(), "http");
+  };
   const auto submit = [this, respond](Decoder& decoder, std::string_view body) {
     decoder.read(body);
-    pipeline_->request({Command::Kind::events, {}, decoder.builder.take()}, [respond](const std::optional<Receipt>& receipt) {
-      respond(receipt ? Response{receipt->rejected == 0 ? 200U : 422U, render_json(*receipt), json_type} : unwritable());
-    });
+    pipeline_->request(
+        {Command::Kind::events, {}, decoder.builder.take()}, [respond](const std::optional<Receipt>& receipt) {
+          respond(receipt ? Response{receipt->rejected == 0 ? 200U : 422U, render_json(*receipt), json_type}
+                          : unwritable());
+        });
   };
   if (request.body.size() > inline_body) {
     server_->post(Lane::decoding, [=, body = std::move(request.body)] { submit(*new_decoder(), body); });
@@ -88,23 +107,33 @@ void Service::post_events(Request request, const Respond& respond) {
 
 void Service::accept(const Request& request, const Respond& respond) {
   const auto answer = [respond](bool found) {
-    respond(found ? Response{200, "Today's recall will be learned as normal.\n"} : Response{404, "No such model or version. Give ?model=NAME[&version=V].\n"});
+    respond(found ? Response{200, "Today's recall will be learned as normal.\n"}
+                  : Response{404, "No such model or version. Give ?model=NAME[&version=V].\n"});
   };
-  Command command{.kind = Command::Kind::accept, .model = request.parameter("model").value_or(""), .version = request.parameter("version")};
+  Command command{.kind = Command::Kind::accept,
+                  .model = request.parameter("model").value_or(""),
+                  .version = request.parameter("version")};
   if (auto* merger = merger_among(current()->inputs)) {
     answer(merger->accept(command.model, command.version));
     return;
   }
-  pipeline_->request(std::move(command), [=](const std::optional<Receipt>& receipt) { receipt ? answer(receipt->accepted > 0) : respond(unwritable()); });
+  pipeline_->request(std::move(command), [=](const std::optional<Receipt>& receipt) {
+    receipt ? answer(receipt->accepted > 0) : respond(unwritable());
+  });
 }
 
 std::vector<ProcessSample> Service::samples(const Setup& setup) {
-  const bool shard = std::ranges::any_of(setup.config.inputs, [](const InputConfig& input) { return !input.summary_topic.empty(); });
+  const bool shard =
+      std::ranges::any_of(setup.config.inputs, [](const InputConfig& input) { return !input.summary_topic.empty(); });
   const char* role = shard ? "shard" : "standalone";
   std::vector<ProcessSample> samples{
-      {"recalld_role_info", "Whether this instance stands alone, is a shard, or merges shards.", 1, {{"role", merger_among(setup.inputs) != nullptr ? "merger" : role}}},
+      {"recalld_role_info",
+       "Whether this instance stands alone, is a shard, or merges shards.",
+       1,
+       {{"role", merger_among(setup.inputs) != nullptr ? "merger" : role}}},
       {"recalld_config_last_reload_successful", "0 if the last reload was refused.", reloaded_ ? 1.0 : 0.0},
-      {"recalld_config_last_reload_success_timestamp_seconds", "When the config in use was loaded.", to_seconds(reloaded_at_)}};
+      {"recalld_config_last_reload_success_timestamp_seconds", "When the config in use was loaded.",
+       to_seconds(reloaded_at_)}};
   add_process_samples(samples);
   pipeline_->add_samples(samples);
   for (const auto& input : setup.inputs) input->add_samples(samples);
@@ -119,9 +148,13 @@ void Service::report(Request request, const Respond& respond) {
     try {
       if (const auto* merger = merger_among(setup->inputs)) view = merger->view(model);
       JsonContext context{options_.mode, {}, request.parameter("brief").value_or("0") != "0"};
-      for (const auto& input : setup->inputs) context.inputs.emplace_back(input_kind_names.at(static_cast<std::size_t>(input->config().kind)), input->address());
-      respond(http::compressed(metrics ? Response{200, render_prometheus(view, samples(*setup)), "text/plain; version=0.0.4; charset=utf-8"}
-                                       : Response{200, render_json(view, context), json_type}, request));
+      for (const auto& input : setup->inputs)
+        context.inputs.emplace_back(input_kind_names.at(static_cast<std::size_t>(input->config().kind)),
+                                    input->address());
+      respond(http::compressed(
+          metrics ? Response{200, render_prometheus(view, samples(*setup)), "text/plain; version=0.0.4; charset=utf-8"}
+                  : Response{200, render_json(view, context), json_type},
+          request));
     } catch (const std::exception& error) {
       log::error(std::string{"cannot make a report: "} + error.what());
       respond({500, "The report could not be made; see the log.\n"});

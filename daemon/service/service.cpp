@@ -32,7 +32,9 @@ bool same_transport(InputConfig first, const InputConfig& second) {
   return first == second;
 }
 
-bool is_zmq(const InputConfig& input) { return input.kind == InputConfig::Kind::zmq_pull || input.kind == InputConfig::Kind::zmq_sub; }
+bool is_zmq(const InputConfig& input) {
+  return input.kind == InputConfig::Kind::zmq_pull || input.kind == InputConfig::Kind::zmq_sub;
+}
 
 void refuse_if(bool changed, std::string_view what) {
   if (changed) throw ConfigError(fmt::format("{} cannot change in a reload; restart recalld to apply it", what));
@@ -45,7 +47,8 @@ Service::Service(Options options) : options_(std::move(options)), first_config_(
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
   server_ = std::make_unique<http::Server>(first_config_.listen, static_cast<Handler&>(*this));
-  pipeline_ = std::make_unique<Pipeline>(options_.keep_state ? std::optional{state_dir_of(first_config_)} : std::nullopt);
+  pipeline_ =
+      std::make_unique<Pipeline>(options_.keep_state ? std::optional{state_dir_of(first_config_)} : std::nullopt);
   apply(first_config_);
 }
 
@@ -70,20 +73,23 @@ std::shared_ptr<const Service::Setup> Service::current() const {
 std::string Service::url() const {
   const std::string& host = first_config_.listen.host;
   const std::string shown_host = host.find(':') == std::string::npos ? host : "[" + host + "]";
-  return fmt::format("{}://{}:{}", current()->config.security.tls_cert_file.empty() ? "http" : "https", shown_host, server_->port());
+  return fmt::format("{}://{}:{}", current()->config.security.tls_cert_file.empty() ? "http" : "https", shown_host,
+                     server_->port());
 }
 
 void Service::apply(const Config& config) {
   refuse_if(config.listen != first_config_.listen, "`listen`");
   refuse_if(config.state_dir != first_config_.state_dir, "`state_dir`");
   const auto old = current();
-  auto setup = std::make_shared<Setup>(Setup{config, std::make_shared<Settings>(config.settings), http::Access{config}, {}});
+  auto setup =
+      std::make_shared<Setup>(Setup{config, std::make_shared<Settings>(config.settings), http::Access{config}, {}});
   auto tls = http::load_tls(config.security);
 
   std::vector<std::shared_ptr<Input>> leaving = old ? old->inputs : decltype(leaving){};
   std::vector<std::function<void()>> steps;
   for (const InputConfig& input : config.inputs) {
-    const auto kept = std::ranges::find_if(leaving, [&](const auto& other) { return same_transport(other->config(), input); });
+    const auto kept =
+        std::ranges::find_if(leaving, [&](const auto& other) { return same_transport(other->config(), input); });
     if (kept != leaving.end()) {
       steps.push_back((*kept)->prepare(input, setup->settings));
       setup->inputs.push_back(*kept);
@@ -91,11 +97,15 @@ void Service::apply(const Config& config) {
       continue;
     }
     refuse_if(old && !is_zmq(input), "a Kafka input");
-    const auto holds_port = [&](const auto& other) { return input.kind == InputConfig::Kind::zmq_pull && other->config().address == input.address; };
+    const auto holds_port = [&](const auto& other) {
+      return input.kind == InputConfig::Kind::zmq_pull && other->config().address == input.address;
+    };
     refuse_if(std::ranges::any_of(leaving, holds_port), "the CURVE settings of " + input.address);
-    const auto opened = setup->inputs.emplace_back((is_zmq(input) ? open_zmq : open_kafka)(input, setup->settings, *pipeline_));
+    const auto opened =
+        setup->inputs.emplace_back((is_zmq(input) ? open_zmq : open_kafka)(input, setup->settings, *pipeline_));
     steps.emplace_back([this, opened] {
-      log::info(fmt::format("reading {} {}", input_kind_names.at(static_cast<std::size_t>(opened->config().kind)), opened->address()));
+      log::info(fmt::format("reading {} {}", input_kind_names.at(static_cast<std::size_t>(opened->config().kind)),
+                            opened->address()));
       opened->start([this](const std::string& problem) {
         log::error(problem);
         status_ = 1;

@@ -30,9 +30,13 @@ struct Header {
   [[nodiscard]] std::uint32_t expected_check() const;
 };
 
-template <class Plain> std::string_view bytes_of(const Plain& value) { return {reinterpret_cast<const char*>(&value), sizeof value}; }
+template <class Plain> std::string_view bytes_of(const Plain& value) {
+  return {reinterpret_cast<const char*>(&value), sizeof value};
+}
 
-std::uint32_t Header::expected_check() const { return static_cast<std::uint32_t>(hash(bytes_of(payload_check), length)); }
+std::uint32_t Header::expected_check() const {
+  return static_cast<std::uint32_t>(hash(bytes_of(payload_check), length));
+}
 
 }  // namespace
 
@@ -54,10 +58,13 @@ std::string file_start(const Heading& heading) {
 
 FrameReader::FrameReader(const std::string& path) : file_(path, O_RDONLY), size_(file_.size()) {
   Mark mark;
-  if (file_.read(&mark, sizeof mark) != sizeof mark || mark.name != Mark{}.name) damaged("it does not start as a state file does");
+  if (file_.read(&mark, sizeof mark) != sizeof mark || mark.name != Mark{}.name)
+    damaged("it does not start as a state file does");
   if (mark.format != state_format) {
-    throw StateError(fmt::format("{} is in state format {}, and this recalld reads format {}. Run the newer recalld that wrote it; nothing was changed",
-                                 path, mark.format, state_format));
+    throw StateError(
+        fmt::format("{} is in state format {}, and this recalld reads format {}. Run the newer recalld that wrote it; "
+                    "nothing was changed",
+                    path, mark.format, state_format));
   }
   offset_ = sizeof mark;
   const auto heading = next();
@@ -66,8 +73,10 @@ FrameReader::FrameReader(const std::string& path) : file_(path, O_RDONLY), size_
 }
 
 void FrameReader::damaged(std::string_view problem) const {
-  throw StateError(fmt::format("the state file {} is damaged at byte {}: {}. Restore the folder from a backup, or move it aside to start empty; nothing was changed",
-                               file_.path(), offset_, problem));
+  throw StateError(
+      fmt::format("the state file {} is damaged at byte {}: {}. Restore the folder from a backup, or move it aside to "
+                  "start empty; nothing was changed",
+                  file_.path(), offset_, problem));
 }
 
 bool FrameReader::rest_is_zeros() {

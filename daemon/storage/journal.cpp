@@ -40,8 +40,14 @@ constexpr std::size_t quiet_log_size = 256 << 10;
 }  // namespace
 
 Journal::Journal(StateFolder folder, const StateFolder::Restored& restored)
-    : folder_(std::move(folder)), log_number_(restored.log), log_(std::make_shared<File>(folder_.open_log(restored.log))), log_size_(log_->size()),
-      snapshot_tried_at_(steady_time()), log_bytes_(restored.log_bytes), snapshot_bytes_(folder_.snapshot_size()), snapshot_time_(0),
+    : folder_(std::move(folder)),
+      log_number_(restored.log),
+      log_(std::make_shared<File>(folder_.open_log(restored.log))),
+      log_size_(log_->size()),
+      snapshot_tried_at_(steady_time()),
+      log_bytes_(restored.log_bytes),
+      snapshot_bytes_(folder_.snapshot_size()),
+      snapshot_time_(0),
       syncer_([this] { keep_synced(); }) {}
 
 Journal::~Journal() { stop_syncing(); }
@@ -107,7 +113,8 @@ void Journal::fork_snapshot(const Engine& engine) {
 void Journal::snapshot_if_due(const Engine& engine) {
   const Millis since = steady_time() - snapshot_tried_at_;
   const std::size_t limit = engine.settings().limits.log_size;
-  if (log_bytes_ < std::max<std::size_t>(since > minute ? std::min(limit, quiet_log_size) : limit, snapshot_bytes_)) return;
+  if (log_bytes_ < std::max<std::size_t>(since > minute ? std::min(limit, quiet_log_size) : limit, snapshot_bytes_))
+    return;
   if (snapshot_failed_ && since < 10 * second) return;
   if (const std::lock_guard lock{mutex_}; snapshot_) return;
   snapshot_tried_at_ += since;
@@ -150,7 +157,8 @@ void Journal::keep_synced() {
       }
       if (written && status == 0) finish_snapshot(*snapshot);
       if (written && status != 0 && !stopping) {
-        throw std::system_error(WIFEXITED(status) ? WEXITSTATUS(status) : EINTR, std::generic_category(), "cannot write a snapshot in " + folder_.path());
+        throw std::system_error(WIFEXITED(status) ? WEXITSTATUS(status) : EINTR, std::generic_category(),
+                                "cannot write a snapshot in " + folder_.path());
       }
     } catch (const std::system_error& error) {
       snapshot_failed_ = snapshot_failed_ || written;
@@ -187,13 +195,17 @@ void Journal::close(const Engine& engine) {
 }
 
 void Journal::add_samples(std::vector<ProcessSample>& samples) const {
-  samples.insert(samples.end(), {
-      {"recalld_state_writable", "0 while the state cannot be written, and events are held back.", writable_ ? 1.0 : 0.0},
-      {"recalld_state_errors_total", "Failed writes, syncs and snapshots.", static_cast<double>(errors_)},
-      {"recalld_state_bytes", "Size of the snapshot and logs.", static_cast<double>(log_bytes_ + snapshot_bytes_)},
-  });
+  samples.insert(
+      samples.end(),
+      {
+          {"recalld_state_writable", "0 while the state cannot be written, and events are held back.",
+           writable_ ? 1.0 : 0.0},
+          {"recalld_state_errors_total", "Failed writes, syncs and snapshots.", static_cast<double>(errors_)},
+          {"recalld_state_bytes", "Size of the snapshot and logs.", static_cast<double>(log_bytes_ + snapshot_bytes_)},
+      });
   if (snapshot_time_ == 0) return;
-  samples.push_back({"recalld_state_last_snapshot_timestamp_seconds", "When this process last finished a snapshot.", to_seconds(snapshot_time_)});
+  samples.push_back({"recalld_state_last_snapshot_timestamp_seconds", "When this process last finished a snapshot.",
+                     to_seconds(snapshot_time_)});
 }
 
 }  // namespace recalld

@@ -22,7 +22,9 @@ File open_folder(const std::string& path) {
   File folder{path, O_RDONLY | O_DIRECTORY};
   // The snapshot writer of a daemon that was just killed may hold the lock for a moment more.
   for (int tries = 0; ::flock(folder.descriptor(), LOCK_EX | LOCK_NB) != 0; ++tries) {
-    if (tries == 10) throw StateError(fmt::format("the state folder {} is in use by another recalld; give each its own --state-dir", path));
+    if (tries == 10)
+      throw StateError(
+          fmt::format("the state folder {} is in use by another recalld; give each its own --state-dir", path));
     std::this_thread::sleep_for(std::chrono::milliseconds{30});
   }
   return folder;
@@ -32,7 +34,9 @@ File open_folder(const std::string& path) {
 
 StateFolder::StateFolder(std::string path) : path_(std::move(path)), folder_(open_folder(path_)) {}
 
-std::string StateFolder::log_path(std::uint64_t number) const { return fmt::format("{}/{}{:010}", path_, log_prefix, number); }
+std::string StateFolder::log_path(std::uint64_t number) const {
+  return fmt::format("{}/{}{:010}", path_, log_prefix, number);
+}
 
 std::vector<std::uint64_t> StateFolder::logs() const {
   std::vector<std::uint64_t> numbers;
@@ -106,10 +110,13 @@ void StateFolder::replay_logs(Restored& restored) const {
   std::size_t previous_size = 0;
   for (std::uint64_t number = first; number <= last; ++number) {
     const std::string path = log_path(number);
-    if (!fs::exists(path)) throw StateError(fmt::format("the state file {} is missing. Restore the folder from a backup, or move it aside to start empty", path));
+    if (!fs::exists(path))
+      throw StateError(fmt::format(
+          "the state file {} is missing. Restore the folder from a backup, or move it aside to start empty", path));
     FrameReader reader{path};
     if (reader.heading().number != number) reader.damaged("it is another log, renamed");
-    if (number > first && reader.heading().previous_size != previous_size) FrameReader{log_path(number - 1)}.damaged("it is shorter than it was");
+    if (number > first && reader.heading().previous_size != previous_size)
+      FrameReader{log_path(number - 1)}.damaged("it is shorter than it was");
     try {
       while (const auto payload = reader.next()) restored.engine.run(Command::decode(*payload));
     } catch (const FormatError& error) {
@@ -119,7 +126,8 @@ void StateFolder::replay_logs(Restored& restored) const {
     restored.log_bytes += previous_size;
     restored.log = number;
     if (number < last || reader.offset() == reader.size()) continue;
-    log::warning(fmt::format("{} ends in a write that was cut short; its last {} bytes are dropped", path, reader.size() - reader.offset()));
+    log::warning(fmt::format("{} ends in a write that was cut short; its last {} bytes are dropped", path,
+                             reader.size() - reader.offset()));
     open_log(number).truncate(reader.offset());
   }
 }
@@ -129,7 +137,9 @@ StateFolder::Restored StateFolder::restore(std::uint64_t seed) const {
     // The first start writes a log, then a snapshot, and may have stopped between the two.
     const auto numbers = logs();
     if (!numbers.empty() && (numbers.back() != 1 || fs::file_size(log_path(1)) > file_start({}).size())) {
-      throw StateError(fmt::format("the state file {}/snapshot is missing. Restore the folder from a backup, or move it aside to start empty", path_));
+      throw StateError(fmt::format(
+          "the state file {}/snapshot is missing. Restore the folder from a backup, or move it aside to start empty",
+          path_));
     }
     start_log({1}).sync();
     write_snapshot(start_snapshot(), Engine{seed}, 1);

@@ -11,7 +11,8 @@
 
 namespace recalld {
 
-File::File(std::string path, int flags) : descriptor_(::open(path.c_str(), flags | O_CLOEXEC, 0600)), path_(std::move(path)) {
+File::File(std::string path, int flags)
+    : descriptor_(::open(path.c_str(), flags | O_CLOEXEC, 0600)), path_(std::move(path)) {
   if (descriptor_ < 0) fail("open");
 }
 
@@ -57,7 +58,7 @@ void File::sync() const {
 }
 
 std::size_t File::size() const {
-  struct stat status {};
+  struct stat status{};
   if (::fstat(descriptor_, &status) != 0) fail("examine");
   return static_cast<std::size_t>(status.st_size);
 }

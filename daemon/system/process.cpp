@@ -30,15 +30,17 @@ void add_process_samples(std::vector<ProcessSample>& samples) {
   ::getrlimit(RLIMIT_NOFILE, &files);
   std::error_code ignored;
   const auto open_files = std::distance(std::filesystem::directory_iterator{"/proc/self/fd", ignored}, {});
-  samples.insert(samples.end(), {
-      {"process_cpu_seconds_total", "User and system CPU time.", static_cast<double>(std::clock()) / CLOCKS_PER_SEC},
-      {"process_resident_memory_bytes", "Resident memory.", resident_pages * page},
-      {"process_virtual_memory_bytes", "Virtual memory.", virtual_pages * page},
-      {"process_start_time_seconds", "When the process started.", to_seconds(started)},
-      {"process_open_fds", "Open file descriptors.", static_cast<double>(open_files)},
-      {"process_max_fds", "The limit on open file descriptors.", static_cast<double>(files.rlim_cur)},
-      {"recalld_build_info", "The version of recalld, as a label.", 1, {{"version", RECALLD_VERSION}}},
-  });
+  samples.insert(samples.end(),
+                 {
+                     {"process_cpu_seconds_total", "User and system CPU time.",
+                      static_cast<double>(std::clock()) / CLOCKS_PER_SEC},
+                     {"process_resident_memory_bytes", "Resident memory.", resident_pages * page},
+                     {"process_virtual_memory_bytes", "Virtual memory.", virtual_pages * page},
+                     {"process_start_time_seconds", "When the process started.", to_seconds(started)},
+                     {"process_open_fds", "Open file descriptors.", static_cast<double>(open_files)},
+                     {"process_max_fds", "The limit on open file descriptors.", static_cast<double>(files.rlim_cur)},
+                     {"recalld_build_info", "The version of recalld, as a label.", 1, {{"version", RECALLD_VERSION}}},
+                 });
 }
 
 void print(std::string_view text) {

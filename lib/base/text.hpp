@@ -29,7 +29,8 @@ constexpr std::string_view trim(std::string_view text) {
 inline constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
 /// The whole text as a number, or nothing. NaN and infinity are numbers here.
-template <class Number = double> std::optional<Number> parse_number(std::string_view text) {
+template <class Number = double>
+[[gnu::always_inline]] inline std::optional<Number> parse_number(std::string_view text) {
   if (text.starts_with('+')) text.remove_prefix(1);
   Number value{};
   const char* end = text.data() + text.size();

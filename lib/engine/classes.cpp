@@ -64,14 +64,16 @@ std::vector<std::string> Classes::class_names() const {
 std::string Classes::conflict(const std::vector<std::string>& names, const std::string& positive) const {
   std::vector<std::string> sorted = names;
   std::ranges::sort(sorted);
-  if (const auto twice = std::ranges::adjacent_find(sorted); twice != sorted.end()) return shown(*twice) + " is there twice";
+  if (const auto twice = std::ranges::adjacent_find(sorted); twice != sorted.end())
+    return shown(*twice) + " is there twice";
   const auto lacks = [&](const std::string& name) { return !std::ranges::binary_search(sorted, name); };
   for (const ClassId id : order_) {
     if (lacks(names_[id])) return "the model already has the class " + shown(names_[id]);
   }
   if (!positive.empty() && names.size() == 2 && lacks(positive)) return "`positive` is " + shown(positive);
   const auto fresh = std::ranges::count_if(names, [&](const std::string& name) { return !find(name); });
-  return names_.size() + static_cast<std::size_t>(fresh) > most_classes ? "the model has seen too many class names" : "";
+  return names_.size() + static_cast<std::size_t>(fresh) > most_classes ? "the model has seen too many class names"
+                                                                        : "";
 }
 
 void Classes::fix(const std::vector<std::string>& names, const std::string& positive) {
@@ -88,7 +90,8 @@ std::string Classes::objection(const ModelSettings& settings, bool scored) const
   const bool named = !settings.classes.empty();
   if (!named && !fixed_) return scored && settings.positive != wanted_positive_ ? "`positive` has changed" : "";
   const auto names = named ? settings.classes : class_names();
-  if (const auto problem = conflict(names, settings.positive); !problem.empty()) return "the classes do not fit: " + problem;
+  if (const auto problem = conflict(names, settings.positive); !problem.empty())
+    return "the classes do not fit: " + problem;
   if (!settings.default_actual.empty() && std::ranges::count(names, settings.default_actual) == 0) {
     return "`default_actual` is not one of the classes " + shown_list(names);
   }

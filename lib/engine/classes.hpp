@@ -36,7 +36,9 @@ class Classes {
   [[nodiscard]] std::vector<std::string> class_names() const;
   [[nodiscard]] const std::vector<std::string>& names() const { return names_.all(); }
 
-  template <class Archive> void serialize(Archive& archive) { archive(names_, is_class_, order_, fixed_, positive_, wanted_positive_); }
+  template <class Archive> void serialize(Archive& archive) {
+    archive(names_, is_class_, order_, fixed_, positive_, wanted_positive_);
+  }
 
  private:
   void infer_positive();

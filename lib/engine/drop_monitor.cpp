@@ -86,17 +86,20 @@ std::vector<DropTestView> DropMonitor::tests(const Schema& schema) const {
   std::vector<DropTestView> views;
   for (const ClassId id : schema.classes) {
     if (schema.binary() && id != schema.positive) continue;
-    views.push_back({id, id < tests_.size() ? tests_[id] : DropTest{}, baseline(id, drop_rule(*schema.settings, schema.class_names[id]))});
+    views.push_back({id, id < tests_.size() ? tests_[id] : DropTest{},
+                     baseline(id, drop_rule(*schema.settings, schema.class_names[id]))});
   }
   return views;
 }
 
 void DropMonitor::fill(VersionView& view, const Schema& schema) const {
-  std::ranges::copy_if(drops_, std::back_inserter(view.drops), [&](const Drop& drop) { return !schema.binary() || drop.id == schema.positive; });
+  std::ranges::copy_if(drops_, std::back_inserter(view.drops),
+                       [&](const Drop& drop) { return !schema.binary() || drop.id == schema.positive; });
   view.timeline.reserve(stretches_.size());
   for (const Stretch& stretch : stretches_) {
     const auto positives = static_cast<double>(stretch.positives);
-    view.timeline.push_back({stretch.time, stretch.position, {static_cast<double>(stretch.hits), positives, positives}});
+    view.timeline.push_back(
+        {stretch.time, stretch.position, {static_cast<double>(stretch.hits), positives, positives}});
   }
   view.trails = trails_.lend();
 }

@@ -22,7 +22,9 @@ class DropMonitor {
   [[nodiscard]] std::vector<DropTestView> tests(const Schema& schema) const;
   void fill(VersionView& view, const Schema& schema) const;
 
-  template <class Archive> void serialize(Archive& archive) { archive(tests_, trails_, raised_, drops_, stretches_, stretch_size_, position_); }
+  template <class Archive> void serialize(Archive& archive) {
+    archive(tests_, trails_, raised_, drops_, stretches_, stretch_size_, position_);
+  }
 
  private:
   struct Stretch {

@@ -10,12 +10,13 @@ namespace {
 constexpr std::ptrdiff_t tick_budget = 50'000;
 constexpr std::size_t recent_rejections_kept = 50;
 /// How many events ahead the join's two cache misses are started.
-constexpr std::size_t bucket_lookahead = 16;
-constexpr std::size_t record_lookahead = 8;
+constexpr std::size_t bucket_lookahead = 12;
+constexpr std::size_t record_lookahead = 6;
 
 }  // namespace
 
-Engine::Engine(std::uint64_t seed, std::optional<Offline> offline) : state_(std::make_unique<State>(seed, std::move(offline))) {}
+Engine::Engine(std::uint64_t seed, std::optional<Offline> offline)
+    : state_(std::make_unique<State>(seed, std::move(offline))) {}
 Engine::Engine(Engine&&) noexcept = default;
 Engine& Engine::operator=(Engine&&) noexcept = default;
 Engine::~Engine() = default;
@@ -53,7 +54,14 @@ std::string Engine::objection(const Settings& settings) const {
 }
 
 View Engine::view(const std::optional<std::string>& only) const {
-  View view{clock().now, {}, state_->rejected, state_->recent_rejections, {}, state_->world.store.bytes, settings().limits.join_memory, {}};
+  View view{clock().now,
+            {},
+            state_->rejected,
+            state_->recent_rejections,
+            {},
+            state_->world.store.bytes,
+            settings().limits.join_memory,
+            {}};
   for (const auto& [name, model] : state_->models) {
     if (!only || name == *only) view.models.push_back(model->view());
   }
@@ -74,8 +82,10 @@ std::map<std::string, std::string> Engine::hints() const {
   }
   for (auto& [name, hint] : hints) {
     if (hint.empty()) {
-      hint = unlabelled.empty() ? "it has no predictions with an id; check that they are sent, under the same model name"
-                                : "it has no predictions, while these models have no outcomes: " + shown_list(unlabelled) + "; send the same `model` on both sides";
+      hint = unlabelled.empty()
+                 ? "it has no predictions with an id; check that they are sent, under the same model name"
+                 : "it has no predictions, while these models have no outcomes: " + shown_list(unlabelled) +
+                       "; send the same `model` on both sides";
     }
     hint = fmt::format("no outcome of the model {} has matched a prediction: {}", shown(name), hint);
   }
@@ -111,7 +121,8 @@ Model* Engine::State::model_for(Intake& intake) {
   if (const auto found = models.find(name); found != models.end()) return found->second.get();
   if (models.size() < world.settings->limits.models) return &add_model(name);
   intake.refuse(Reason::over_limit, [&] {
-    return fmt::format("model: found the new model {}; expected at most {} models (limits.models)", shown(name), world.settings->limits.models);
+    return fmt::format("model: found the new model {}; expected at most {} models (limits.models)", shown(name),
+                       world.settings->limits.models);
   });
   return nullptr;
 }
@@ -126,7 +137,8 @@ Receipt Engine::State::apply(const Batch& batch) {
   for (std::size_t index = 0; index < events.size(); ++index) {
     if (index + bucket_lookahead < events.size()) {
       world.store.prefetch_bucket(events[index + bucket_lookahead].key);
-      if (const Event& soon = events[index + record_lookahead]; soon.is_prediction == 0) world.store.prefetch_records(soon.key);
+      if (const Event& soon = events[index + record_lookahead]; soon.is_prediction == 0)
+        world.store.prefetch_records(soon.key);
     }
     intake.index = index;
     intake.details = events[index].has_details != 0 ? next_details++ : &no_details;
@@ -144,7 +156,8 @@ Receipt Engine::State::apply(const Batch& batch) {
     by_name[name]->join().advance(budget);
     busy = busy || budget <= 0;
     // A rejected line makes no model.
-    if (!by_name[name]->has_events() && !world.settings->models.contains(batch.names[name])) models.erase(batch.names[name]);
+    if (!by_name[name]->has_events() && !world.settings->models.contains(batch.names[name]))
+      models.erase(batch.names[name]);
   }
   follow_sequences(batch);
   for (const auto& [key, value] : batch.notes) notes[key] = value;
@@ -165,7 +178,8 @@ Receipt Engine::State::settle_accounts(Intake& intake, std::uint64_t accepted) {
   count(intake.rejected);
   receipt.rejections.insert(receipt.rejections.end(), batch.rejections.begin(), batch.rejections.end());
   std::ranges::stable_sort(receipt.rejections, {}, &Rejection::line);
-  for (const auto& rejection : std::span{receipt.rejections}.last(std::min(receipt.rejections.size(), recent_rejections_kept))) {
+  for (const auto& rejection :
+       std::span{receipt.rejections}.last(std::min(receipt.rejections.size(), recent_rejections_kept))) {
     if (recent_rejections.size() == recent_rejections_kept) recent_rejections.pop_front();
     recent_rejections.push_back({world.clock.now, batch.origin, rejection});
   }

@@ -27,7 +27,9 @@ std::size_t Engine::State::waiting_bytes() const {
 
 void Engine::State::start_sweep() {
   const bool full = share(waiting_bytes(), world) > narrow_above;
-  const auto holds = [full](const auto& entry) { return full ? entry.second->join().waiting_bytes() : entry.second->join().spare_bytes(); };
+  const auto holds = [full](const auto& entry) {
+    return full ? entry.second->join().waiting_bytes() : entry.second->join().spare_bytes();
+  };
   const auto& [name, model] = *std::ranges::max_element(models, {}, holds);
   // What the drop test can see now, it should see before it is forgotten.
   std::ptrdiff_t budget = 100'000;

@@ -17,7 +17,8 @@ struct Engine::State {
     template <class Archive> void serialize(Archive& archive) { archive(last, lost, heard); }
   };
 
-  State(std::uint64_t key_seed, std::optional<Offline> offline) : seed(key_seed), world{.offline = std::move(offline)} {}
+  State(std::uint64_t key_seed, std::optional<Offline> offline)
+      : seed(key_seed), world{.offline = std::move(offline)} {}
 
   Model& add_model(const std::string& name);
   void configure(std::shared_ptr<const Settings> settings);

@@ -24,7 +24,9 @@ struct ShardVersion {
   std::string reference;
   bool reference_is_learned = false;
 
-  template <class Archive> void serialize(Archive& archive) { archive(name, windows, counters, trails, reference, reference_is_learned); }
+  template <class Archive> void serialize(Archive& archive) {
+    archive(name, windows, counters, trails, reference, reference_is_learned);
+  }
 };
 
 struct ShardModel {
@@ -63,8 +65,10 @@ struct FleetModel {
 
   [[nodiscard]] Renumbering renumbering(const Schema& schema) const {
     Renumbering ids;
-    for (const auto& name : schema.class_names) ids.classes.push_back(static_cast<ClassId>(classes.find(name).value_or(0)));
-    for (const auto& entry : schema.segments) ids.segments.push_back(static_cast<SegmentId>(segments.find(entry).value_or(0)));
+    for (const auto& name : schema.class_names)
+      ids.classes.push_back(static_cast<ClassId>(classes.find(name).value_or(0)));
+    for (const auto& entry : schema.segments)
+      ids.segments.push_back(static_cast<SegmentId>(segments.find(entry).value_or(0)));
     return ids;
   }
 
@@ -86,27 +90,33 @@ struct Part {
 /// Throws unless every id in it has a name, so that readers need not check.
 void check(const ShardModel& model) {
   const Schema& schema = model.schema;
-  const Renumbering ids{std::vector<ClassId>(schema.class_names.size()), std::vector<SegmentId>(schema.segments.size())};
-  const auto whole = [](const std::string& entry) { return !entry.empty() && static_cast<unsigned char>(entry[0]) < entry.size(); };
+  const Renumbering ids{std::vector<ClassId>(schema.class_names.size()),
+                        std::vector<SegmentId>(schema.segments.size())};
+  const auto whole = [](const std::string& entry) {
+    return !entry.empty() && static_cast<unsigned char>(entry[0]) < entry.size();
+  };
   const auto named = [&](ClassId id) { return id < schema.class_names.size(); };
-  if (!std::ranges::all_of(schema.segments, whole) || !std::ranges::all_of(schema.classes, named) || (schema.binary() && !named(schema.positive))) {
+  if (!std::ranges::all_of(schema.segments, whole) || !std::ranges::all_of(schema.classes, named) ||
+      (schema.binary() && !named(schema.positive))) {
     throw FormatError("a summary's names are not whole");
   }
   for (const auto& version : model.versions) {
     Summary sink;
     for (const auto& window : version.windows) {
-      for (const auto* packed : {&window.examples, &window.predictions}) Summary{}.merge(Summary::unpack(*packed), 4, &ids);
+      for (const auto* packed : {&window.examples, &window.predictions})
+        Summary{}.merge(Summary::unpack(*packed), 4, &ids);
     }
     if (!version.reference.empty()) sink.merge(Summary::unpack(version.reference), 4, &ids);
     ids.merge(sink.overall.confusion, version.counters.examples);
     ids.merge(sink.overall.confusion, version.counters.retractions);
-    const bool predicts_named = std::ranges::all_of(version.counters.predictions, [&](const auto& entry) { return named(entry.first); });
-    if (!predicts_named || version.trails.size() > schema.class_names.size()) throw FormatError("a summary counts a class that has no name");
+    if (std::max(version.counters.predictions.size(), version.trails.size()) > schema.class_names.size())
+      throw FormatError("a summary counts a class that has no name");
   }
 }
 
 Schema merged_schema(const std::string& name, const FleetModel& model, const std::vector<Part>& parts) {
-  Schema schema{name, model.classes.all(), {}, no_class, model.segments.all(), std::make_shared<ModelSettings>(parts.front().model->settings)};
+  Schema schema{name,     model.classes.all(),  {},
+                no_class, model.segments.all(), std::make_shared<ModelSettings>(parts.front().model->settings)};
   std::optional<ClassId> positive;
   for (const Part& part : parts) {
     if (part.model->versions.empty()) continue;
@@ -120,7 +130,8 @@ Schema merged_schema(const std::string& name, const FleetModel& model, const std
   return schema;
 }
 
-VersionView merged_version(const FleetModel::Version& version, const Schema& schema, const std::vector<Part>& parts, Instant now) {
+VersionView merged_version(const FleetModel::Version& version, const Schema& schema, const std::vector<Part>& parts,
+                           Instant now) {
   VersionView view{version.name};
   auto counters = std::make_shared<Counters>();
   for (const Part& part : parts) {
@@ -131,13 +142,18 @@ VersionView merged_version(const FleetModel::Version& version, const Schema& sch
       summary->merge(Summary::unpack(packed), 4, &part.ids);
       return summary;
     };
-    for (const auto& [id, count] : own->counters.predictions) counters->predictions[part.ids.classes[id]] += count;
+    for (std::size_t id = 0; id < own->counters.predictions.size(); ++id)
+      counters->add_predictions(part.ids.classes[id], own->counters.predictions[id]);
     part.ids.merge(counters->examples, own->counters.examples);
     part.ids.merge(counters->retractions, own->counters.retractions);
     for (const auto& window : own->windows) {
       auto merged = std::ranges::find(view.windows, window.spec, [](const auto& other) { return other.examples.spec; });
-      if (merged == view.windows.end()) merged = view.windows.insert(merged, VersionView::Window{{window.spec, Subject::examples}, {window.spec, Subject::predictions}, {}});
-      if (window.spec.kind == WindowSpec::Kind::time && now - part.shard->time > std::max(window.spec.size, 15 * second)) continue;
+      if (merged == view.windows.end())
+        merged = view.windows.insert(
+            merged, VersionView::Window{{window.spec, Subject::examples}, {window.spec, Subject::predictions}, {}});
+      if (window.spec.kind == WindowSpec::Kind::time &&
+          now - part.shard->time > std::max(window.spec.size, 15 * second))
+        continue;
       merged->examples.live.emplace_back(no_time, renumbered(window.examples));
       merged->predictions.live.emplace_back(no_time, renumbered(window.predictions));
     }
@@ -154,7 +170,8 @@ VersionView merged_version(const FleetModel::Version& version, const Schema& sch
 }
 
 /// Each shard's new positives are spread evenly among the others', since they are of the same stretch of time.
-std::map<ClassId, std::vector<std::pair<double, bool>>> new_positives(FleetModel::Version& version, const std::vector<Part>& parts) {
+std::map<ClassId, std::vector<std::pair<double, bool>>> new_positives(FleetModel::Version& version,
+                                                                      const std::vector<Part>& parts) {
   std::map<ClassId, std::vector<std::pair<double, bool>>> positives;
   for (const Part& part : parts) {
     const ShardVersion* own = part.version(version.name);
@@ -164,7 +181,8 @@ std::map<ClassId, std::vector<std::pair<double, bool>>> new_positives(FleetModel
       if (trail.positives > tested.positives) {
         const auto hits = trail.after(tested);
         for (std::size_t index = 0; index < hits.size(); ++index) {
-          positives[part.ids.classes[id]].emplace_back((static_cast<double>(index) + 0.5) / static_cast<double>(hits.size()), hits[index]);
+          positives[part.ids.classes[id]].emplace_back(
+              (static_cast<double>(index) + 0.5) / static_cast<double>(hits.size()), hits[index]);
         }
       }
       tested = {trail.hits, trail.positives, {}};
@@ -183,10 +201,16 @@ std::string summarize_shard(const View& view, int shard, int shards) {
     out.settings.reference.clear();
     for (const VersionView& version : model.versions) {
       const auto& reference = version.yardsticks.reference;
-      out.versions.push_back({version.name, {}, *version.counters, *version.trails, reference ? reference->pack() : "", version.yardsticks.reference_is_learned});
+      out.versions.push_back({version.name,
+                              {},
+                              *version.counters,
+                              *version.trails,
+                              reference ? reference->pack() : "",
+                              version.yardsticks.reference_is_learned});
       for (const auto& window : version.windows) {
         if (window.examples.spec.kind == WindowSpec::Kind::count) continue;
-        out.versions.back().windows.push_back({window.examples.spec, window.examples.summary().pack(true), window.predictions.summary().pack()});
+        out.versions.back().windows.push_back(
+            {window.examples.spec, window.examples.summary().pack(true), window.predictions.summary().pack()});
       }
     }
   }
@@ -203,7 +227,8 @@ struct Fleet::State {
     std::vector<Part> parts;
     for (const auto& [number, shard] : shards) {
       const auto found = shard.models.find(name);
-      if (found != shard.models.end()) parts.push_back({&shard, &found->second, models.at(name).renumbering(found->second.schema)});
+      if (found != shard.models.end())
+        parts.push_back({&shard, &found->second, models.at(name).renumbering(found->second.schema)});
     }
     return parts;
   }
@@ -214,10 +239,12 @@ Fleet::~Fleet() = default;
 
 void Fleet::receive(std::string_view bytes) {
   Reader reader{bytes};
-  if (reader.varint() != summary_format) throw FormatError("it is of another format; run one version of recalld on the shards and the merger");
+  if (reader.varint() != summary_format)
+    throw FormatError("it is of another format; run one version of recalld on the shards and the merger");
   ShardSummary summary;
   reader(summary);
-  if (summary.shard < 0 || summary.shard >= summary.shards || summary.shards > 4096) throw FormatError("its shard number is not valid");
+  if (summary.shard < 0 || summary.shard >= summary.shards || summary.shards > 4096)
+    throw FormatError("its shard number is not valid");
   // After the number of shards has changed, only the newer fleet counts.
   for (const auto& [number, other] : state_->shards) {
     if (other.shards != summary.shards && other.time > summary.time) return;
@@ -227,9 +254,11 @@ void Fleet::receive(std::string_view bytes) {
     FleetModel& own = state_->models[name];
     for (const auto& class_name : model.schema.class_names) own.classes.intern(class_name);
     for (const auto& entry : model.schema.segments) own.segments.intern(entry);
-    if (own.classes.size() > most_classes || own.segments.size() > 65535) throw FormatError("the fleet has too many classes or segment values");
+    if (own.classes.size() > most_classes || own.segments.size() > 65535)
+      throw FormatError("the fleet has too many classes or segment values");
     for (const auto& version : model.versions) {
-      if (std::ranges::count(own.versions, version.name, &FleetModel::Version::name) == 0) own.versions.emplace_back().name = version.name;
+      if (std::ranges::count(own.versions, version.name, &FleetModel::Version::name) == 0)
+        own.versions.emplace_back().name = version.name;
     }
   }
   std::erase_if(state_->shards, [&](const auto& entry) { return entry.second.shards != summary.shards; });
@@ -251,9 +280,11 @@ bool Fleet::test(Instant now) {
     const DropMonitor* predecessor = nullptr;
     for (auto& version : model.versions) {
       for (const auto& [id, positives] : new_positives(version, parts)) {
-        if (predecessor != nullptr && !version.drops.has_seen(id)) version.drops.test(id).inherit(predecessor->baseline(id, {}).value_or(0));
+        if (predecessor != nullptr && !version.drops.has_seen(id))
+          version.drops.test(id).inherit(predecessor->baseline(id, {}).value_or(0));
         const auto rule = drop_rule(*schema.settings, model.classes[id]);
-        for (const auto& [place, hit] : positives) version.drops.add(id, hit, now, rule, !schema.binary() || id == schema.positive);
+        for (const auto& [place, hit] : positives)
+          version.drops.add(id, hit, now, rule, !schema.binary() || id == schema.positive);
         tested = true;
       }
       predecessor = &version.drops;

@@ -11,21 +11,28 @@ constexpr std::ptrdiff_t step_cost = 5000;
 }  // namespace
 
 Model::Model(std::string name, Surroundings& surroundings)
-    : name_(std::move(name)), world_(&surroundings), serial_(++surroundings.models_made), join_(surroundings.store, *this, surroundings.clock) {}
+    : name_(std::move(name)),
+      world_(&surroundings),
+      serial_(++surroundings.models_made),
+      join_(surroundings.store, *this, surroundings.clock) {}
 
 std::string Model::objection(const ModelSettings& settings) const {
   if (is_reset_by(settings)) return "";
   std::string problem = classes_.objection(settings, scored_);
-  if (scored_ && settings.score_type != settings_->score_type) problem = "its scores were read under another `score_type`";
+  if (scored_ && settings.score_type != settings_->score_type)
+    problem = "its scores were read under another `score_type`";
   if (problem.empty()) return problem;
-  return problem + ". To keep the data, undo the change; to discard it, set `generation: " + std::to_string(generation_ + 1) + "` for this model";
+  return problem +
+         ". To keep the data, undo the change; to discard it, set `generation: " + std::to_string(generation_ + 1) +
+         "` for this model";
 }
 
 void Model::configure() {
   const bool first = !settings_;
   settings_ = {world_->settings, &world_->settings->of(name_)};
   generation_ = std::max(generation_, settings_->generation);
-  const auto old_windows = std::exchange(windows_, world_->offline ? std::vector{WindowSpec{"all"}} : settings_->windows);
+  const auto old_windows =
+      std::exchange(windows_, world_->offline ? std::vector{WindowSpec{"all"}} : settings_->windows);
   for (auto& version : versions_) {
     if (!version || first || old_windows == windows_) continue;
     version->examples.reconfigure(windows_, now());
@@ -94,7 +101,8 @@ std::vector<const Version*> Model::by_age() const {
 }
 
 std::optional<VersionId> Model::find_version(std::string_view name) const {
-  const auto found = std::ranges::find_if(versions_, [&](const auto& version) { return version && version->name == name; });
+  const auto found =
+      std::ranges::find_if(versions_, [&](const auto& version) { return version && version->name == name; });
   return found == versions_.end() ? std::nullopt : std::optional{static_cast<VersionId>(found - versions_.begin())};
 }
 
@@ -103,7 +111,8 @@ std::optional<VersionId> Model::add_version(const std::string& name) {
   const auto others = by_age();
   if (others.size() >= limits().versions) return std::nullopt;
 
-  const auto id = static_cast<std::size_t>(std::ranges::find_if(versions_, [](const auto& slot) { return !slot; }) - versions_.begin());
+  const auto id = static_cast<std::size_t>(std::ranges::find_if(versions_, [](const auto& slot) { return !slot; }) -
+                                           versions_.begin());
   if (id == versions_.size()) versions_.emplace_back();
   Version& version = versions_[id].emplace();
   version.name = name;
@@ -111,7 +120,8 @@ std::optional<VersionId> Model::add_version(const std::string& name) {
   version.predicted_at = version.active_at = world_->clock.uptime;
   version.examples = {Subject::examples, windows_, now()};
   version.predictions = {Subject::predictions, windows_, now()};
-  const auto serving = std::ranges::find_if(others, [&](const Version* other) { return predictions_ - other->last_prediction <= serving_within; });
+  const auto serving = std::ranges::find_if(
+      others, [&](const Version* other) { return predictions_ - other->last_prediction <= serving_within; });
   if (serving != others.end()) version.predecessor = (*serving)->name;
   choose_rival();
   return static_cast<VersionId>(id);
@@ -134,9 +144,11 @@ void Model::choose_rival() {
   const auto all = by_age();
   Millis latest = 0;
   for (const Version* version : all) latest = std::max(latest, version->predicted_at);
-  const auto oldest_active = std::ranges::find_if(all, [&](const Version* version) { return latest - version->predicted_at < limits().version_idle; });
+  const auto oldest_active = std::ranges::find_if(
+      all, [&](const Version* version) { return latest - version->predicted_at < limits().version_idle; });
   std::optional<VersionId> rival;
-  if (settings_->compare_to || oldest_active != all.end()) rival = find_version(settings_->compare_to ? *settings_->compare_to : (*oldest_active)->name);
+  if (settings_->compare_to || oldest_active != all.end())
+    rival = find_version(settings_->compare_to ? *settings_->compare_to : (*oldest_active)->name);
 
   const bool changed = std::exchange(against_, rival) != rival;
   for (std::size_t id = 0; id < versions_.size(); ++id) {
@@ -154,7 +166,8 @@ void Model::choose_rival() {
 void Model::age(std::ptrdiff_t& budget) {
   if (versions_.size() > 1) {
     Millis quiet = std::max(limits().version_idle, settings_->effective_wait());
-    for (const auto& window : windows_) quiet = std::max(quiet, window.kind == WindowSpec::Kind::time ? window.size : 0);
+    for (const auto& window : windows_)
+      quiet = std::max(quiet, window.kind == WindowSpec::Kind::time ? window.size : 0);
     retire(quiet);
     choose_rival();
   }
@@ -185,8 +198,10 @@ void Model::finish() {
 }
 
 const std::shared_ptr<const Schema>& Model::schema() const {
-  if (!schema_ || schema_->segments.size() != segments_.entries().size() || schema_->class_names.size() != classes_.names().size()) {
-    schema_ = std::make_shared<Schema>(Schema{name_, classes_.names(), classes_.listed(), classes_.positive(), segments_.entries(), settings_});
+  if (!schema_ || schema_->segments.size() != segments_.entries().size() ||
+      schema_->class_names.size() != classes_.names().size()) {
+    schema_ = std::make_shared<Schema>(
+        Schema{name_, classes_.names(), classes_.listed(), classes_.positive(), segments_.entries(), settings_});
   }
   return schema_;
 }
@@ -205,7 +220,9 @@ Yardsticks Model::yardsticks(const Version& version) const {
   return yardsticks;
 }
 
-IntakeView Model::intake_view() const { return {events_, last_event_, join_.counts(), join_.sample_ratio(), join_.armed(), join_.holdback()}; }
+IntakeView Model::intake_view() const {
+  return {events_, last_event_, join_.counts(), join_.sample_ratio(), join_.armed(), join_.holdback()};
+}
 
 ModelView Model::view() const {
   ModelView view{schema(), intake_view(), {}};
@@ -214,8 +231,9 @@ ModelView Model::view() const {
     VersionView& out = view.versions.emplace_back();
     out.name = version->name;
     for (const auto& spec : windows_) {
-      out.windows.push_back({version->examples.view(spec, now(), positive), version->predictions.view(spec, now(), positive),
-                             version->pairs ? std::optional{version->pairs->view(spec, now(), positive)} : std::nullopt});
+      out.windows.push_back(
+          {version->examples.view(spec, now(), positive), version->predictions.view(spec, now(), positive),
+           version->pairs ? std::optional{version->pairs->view(spec, now(), positive)} : std::nullopt});
     }
     if (against_) out.against = versions_[*against_]->name;  // NOLINT(bugprone-unchecked-optional-access)
     out.counters = version->counters.lend();

@@ -14,7 +14,7 @@ struct Surroundings {
   std::shared_ptr<const Settings> settings = std::make_shared<Settings>();
   std::optional<Offline> offline;
   /// Files are read once, so their index trades memory for time.
-  Store store{offline ? 3.0 : 1.35};
+  Store store{offline ? 3.0 : 1.3};
   std::uint32_t models_made = 0;
 };
 
@@ -28,7 +28,9 @@ class Model final : private JoinSink {
 
   /// Why these settings would make its data mean something else; empty if they would not.
   [[nodiscard]] std::string objection(const ModelSettings& settings) const;
-  [[nodiscard]] bool is_reset_by(const ModelSettings& settings) const { return !has_events() || settings.generation > generation_; }
+  [[nodiscard]] bool is_reset_by(const ModelSettings& settings) const {
+    return !has_events() || settings.generation > generation_;
+  }
   /// Takes up the surroundings' settings.
   void configure();
 
@@ -47,7 +49,8 @@ class Model final : private JoinSink {
   [[nodiscard]] ModelView view() const;
 
   template <class Archive> void serialize(Archive& archive) {
-    archive(classes_, segments_, versions_, join_, events_, last_event_, predictions_, keyless_, scored_, generation_, against_);
+    archive(classes_, segments_, versions_, join_, events_, last_event_, predictions_, keyless_, scored_, generation_,
+            against_);
   }
 
  private:
@@ -86,7 +89,9 @@ class Model final : private JoinSink {
   [[nodiscard]] std::vector<const Version*> by_age() const;
   [[nodiscard]] const std::shared_ptr<const Schema>& schema() const;
   [[nodiscard]] Yardsticks yardsticks(const Version& version) const;
-  Version& version_of(const Example& example) { return *versions_[example.version]; }  // NOLINT(bugprone-unchecked-optional-access)
+  Version& version_of(const Example& example) {
+    return *versions_[example.version];
+  }  // NOLINT(bugprone-unchecked-optional-access)
   [[nodiscard]] const Limits& limits() const { return world_->settings->limits; }
   [[nodiscard]] Instant now() const { return world_->clock.now; }
 

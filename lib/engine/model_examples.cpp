@@ -62,7 +62,8 @@ Figure Model::reference_baseline(ClassId id) const {
 void Model::start_test(Version& version, ClassId id) {
   Figure baseline = reference_baseline(id);
   if (const auto predecessor = version.predecessor ? find_version(*version.predecessor) : std::nullopt) {
-    baseline = std::max(baseline, versions_[*predecessor]->drops.baseline(id, {}));  // NOLINT(bugprone-unchecked-optional-access)
+    baseline = std::max(baseline,
+                        versions_[*predecessor]->drops.baseline(id, {}));  // NOLINT(bugprone-unchecked-optional-access)
   }
   version.drops.test(id).inherit(baseline.value_or(0));
 }
@@ -83,12 +84,14 @@ void Model::test(const Example& example) {
 
 void Model::pass(const Example& example) {
   Version& version = version_of(example);
-  if (!version.learner.done() && scored_ && !reference_ && settings_->default_actual.empty()) version.learner.pass(example);
+  if (!version.learner.done() && scored_ && !reference_ && settings_->default_actual.empty())
+    version.learner.pass(example);
   if (!world_->offline || !world_->offline->every) return;
 
   const PeriodRule& rule = *world_->offline->every;
   if (version.period && !rule.holds(*version.period, example.predicted_at)) end_period(version);
-  Period& period = version.period ? *version.period : version.period.emplace(rule.start(version.passed + 1, example.predicted_at));
+  Period& period =
+      version.period ? *version.period : version.period.emplace(rule.start(version.passed + 1, example.predicted_at));
   period.last = ++version.passed;
   if (rule.unit == PeriodRule::Unit::predictions) period.end = example.predicted_at;
   period.predictions.add(example, Subject::predictions);
@@ -97,7 +100,8 @@ void Model::pass(const Example& example) {
 }
 
 void Model::end_period(Version& version) {
-  if (version.period && world_->offline) world_->offline->on_period(*schema(), version.name, *version.period, yardsticks(version));
+  if (version.period && world_->offline)
+    world_->offline->on_period(*schema(), version.name, *version.period, yardsticks(version));
   version.period.reset();
 }
 
@@ -114,8 +118,10 @@ void Model::missed(const Example& example) {
 
 bool Model::admits(ClassId actual) {
   return !classes_.fixed() || classes_.contains(actual) || intake_->refuse(Reason::bad_class, [&] {
-    return fmt::format("actual: the outcome that came before this prediction has {}; expected one of the classes {}, which `classes` (--classes) sets",
-                       shown(classes_.names()[actual]), shown_list(classes_.class_names()));
+    return fmt::format(
+        "actual: the outcome that came before this prediction has {}; expected one of the classes {}, which `classes` "
+        "(--classes) sets",
+        shown(classes_.names()[actual]), shown_list(classes_.class_names()));
   });
 }
 

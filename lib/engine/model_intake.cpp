@@ -17,7 +17,9 @@ std::span<const double> scores_of(const Intake& intake) {
   return std::span{intake.batch->scores}.subspan(intake.details->scores_at, intake.details->score_count);
 }
 
-NameId score_name(const Intake& intake, std::size_t index) { return intake.batch->name_lists[intake.details->score_names_at + index]; }
+NameId score_name(const Intake& intake, std::size_t index) {
+  return intake.batch->name_lists[intake.details->score_names_at + index];
+}
 
 bool has_score(const Event& event) { return !std::isnan(event.value) && event.is_confidence == 0; }
 
@@ -26,7 +28,8 @@ std::vector<std::string> implied_classes(const Intake& intake) {
   const Details& details = *intake.details;
   std::vector<std::string> names;
   for (std::size_t index = 0; index < std::max(details.score_count, 2U); ++index) {
-    names.push_back(details.form == ScoreForm::by_position ? std::to_string(index) : intake.name(score_name(intake, index)));
+    names.push_back(details.form == ScoreForm::by_position ? std::to_string(index)
+                                                           : intake.name(score_name(intake, index)));
   }
   // A ranked list is in another order on each line, and the positive class must not depend on which came first.
   if (details.form == ScoreForm::ranked_list && names.size() == 2) std::ranges::sort(names);
@@ -59,15 +62,17 @@ bool Model::add(Intake& intake) {
     const auto arrival = join_.add_prediction(example, event.key != 0);
     if (arrival == Join::Arrival::too_many) {
       return intake.refuse(Reason::over_limit, [&] {
-        return fmt::format("id: {} already has {} different predictions; expected an id of its own for each case, or a higher limits.predictions_per_id",
-                           shown(intake.batch->id_of(intake.index)), limits().predictions_per_id);
+        return fmt::format(
+            "id: {} already has {} different predictions; expected an id of its own for each case, or a higher "
+            "limits.predictions_per_id",
+            shown(intake.batch->id_of(intake.index)), limits().predictions_per_id);
       });
     }
     Version& version = version_of(example);
     version.last_prediction = ++predictions_;
     version.predicted_at = version.active_at = world_->clock.uptime;
     if (arrival == Join::Arrival::fresh) {
-      if (example.predicted != no_class) ++version.counters.write().predictions[example.predicted];
+      if (example.predicted != no_class) version.counters.write().add_predictions(example.predicted, 1);
       version.predictions.add(example, now());
       version.learner.predicted(example);
     }
@@ -81,14 +86,19 @@ bool Model::add(Intake& intake) {
 bool Model::read_prediction(Intake& intake, Example& example) {
   const Event& event = intake.event();
   const bool scores = intake.details->score_count > 0;
-  if ((scores || has_score(event)) && (!check_numbers(intake) || (!classes_.fixed() && !fix_classes(intake)))) return false;
-  if (!read_class(intake, "predicted", event.predicted, example.predicted) || !read_class(intake, "actual", event.actual, example.actual)) return false;
+  if ((scores || has_score(event)) && (!check_numbers(intake) || (!classes_.fixed() && !fix_classes(intake))))
+    return false;
+  if (!read_class(intake, "predicted", event.predicted, example.predicted) ||
+      !read_class(intake, "actual", event.actual, example.actual))
+    return false;
   if (scores) {
     if (!read_scores(intake, example)) return false;
   } else if (has_score(event)) {
     if (classes_.positive() == no_class) {
       return intake.refuse(Reason::bad_score, [&] {
-        return fmt::format("score: found one score; expected `scores` for all {} classes, or `predicted` with `confidence`", classes_.order().size());
+        return fmt::format(
+            "score: found one score; expected `scores` for all {} classes, or `predicted` with `confidence`",
+            classes_.order().size());
       });
     }
     decide(example, event.value);
@@ -101,7 +111,8 @@ bool Model::read_prediction(Intake& intake, Example& example) {
   example.score_type = settings_->score_type;
   if (event.is_confidence != 0) {
     example.value = event.value;
-    example.measure = example.positive != no_class && example.score_type != ScoreType::raw ? Measure::binary_confidence : Measure::confidence;
+    example.measure = example.positive != no_class && example.score_type != ScoreType::raw ? Measure::binary_confidence
+                                                                                           : Measure::confidence;
   }
   scored_ = scored_ || scores || example.has_score();
   example.weight = intake.details->weight;
@@ -117,24 +128,31 @@ bool Model::check_numbers(Intake& intake) {
   for (const double value : values) {
     if (value >= 0 && value <= 1) continue;
     return intake.refuse(Reason::bad_score, [&] {
-      return fmt::format("{}: found {}; expected a probability from 0 to 1; {}", several ? "scores" : "score", value, score_type_hint);
+      return fmt::format("{}: found {}; expected a probability from 0 to 1; {}", several ? "scores" : "score", value,
+                         score_type_hint);
     });
   }
   const double total = std::accumulate(values.begin(), values.end(), 0.0);
   return !several || std::abs(total - 1) <= 0.02 + 1e-12 || intake.refuse(Reason::bad_score, [&] {
-    return fmt::format("scores: found a sum of {:.6g}; expected probabilities that sum to 1 within 0.02; {}", total, score_type_hint);
+    return fmt::format("scores: found a sum of {:.6g}; expected probabilities that sum to 1 within 0.02; {}", total,
+                       score_type_hint);
   });
 }
 
 bool Model::fix_classes(Intake& intake) {
   const auto names = implied_classes(intake);
   std::string problem = classes_.conflict(names, settings_->positive);
-  for (const auto& [field, name] : {std::pair<const char*, NameId>{"actual", intake.event().actual}, {"predicted", intake.event().predicted}}) {
-    if (name != no_name && std::ranges::count(names, intake.name(name)) == 0) problem = fmt::format("{} is {}", field, shown(intake.name(name)));
+  for (const auto& [field, name] :
+       {std::pair<const char*, NameId>{"actual", intake.event().actual}, {"predicted", intake.event().predicted}}) {
+    if (name != no_name && std::ranges::count(names, intake.name(name)) == 0)
+      problem = fmt::format("{} is {}", field, shown(intake.name(name)));
   }
   if (!problem.empty()) {
     return intake.refuse(Reason::bad_class, [&] {
-      return fmt::format("the scores are for the classes {}, but {}; name the classes with `classes` (--classes), the positive one last", shown_list(names), problem);
+      return fmt::format(
+          "the scores are for the classes {}, but {}; name the classes with `classes` (--classes), the positive one "
+          "last",
+          shown_list(names), problem);
     });
   }
   classes_.fix(names, settings_->positive);
@@ -146,24 +164,29 @@ bool Model::read_class(Intake& intake, std::string_view field, NameId name, Clas
   if (name == no_name) return true;
   Intake::Resolved& known = intake.classes[name];
   if (known.model != serial_) {
-    const auto found = classes_.fixed() ? classes_.find(intake.name(name)) : classes_.intern(intake.name(name), limits().classes);
+    const auto found =
+        classes_.fixed() ? classes_.find(intake.name(name)) : classes_.intern(intake.name(name), limits().classes);
     if (!found && !classes_.fixed()) {
       return intake.refuse(Reason::over_limit, [&] {
-        return fmt::format("{}: found the new class {}; expected at most {} classes (limits.classes)", field, shown(intake.name(name)), limits().classes);
+        return fmt::format("{}: found the new class {}; expected at most {} classes (limits.classes)", field,
+                           shown(intake.name(name)), limits().classes);
       });
     }
     known = {serial_, found.value_or(no_class)};
   }
   id = known.id;
   return !classes_.fixed() || classes_.contains(id) || intake.refuse(Reason::bad_class, [&] {
-    return fmt::format("{}: found {}; expected one of the classes {}, which `classes` (--classes) sets", field, shown(intake.name(name)), shown_list(classes_.class_names()));
+    return fmt::format("{}: found {}; expected one of the classes {}, which `classes` (--classes) sets", field,
+                       shown(intake.name(name)), shown_list(classes_.class_names()));
   });
 }
 
 void Model::decide(Example& example, double score) const {
   example.value = score;
   example.measure = Measure::score;
-  if (example.predicted == no_class && threshold_) example.predicted = score >= *threshold_ ? classes_.positive() : classes_.negative();
+  if (example.predicted != no_class || !threshold_) return;
+  const std::array<ClassId, 2> decisions{classes_.negative(), classes_.positive()};
+  example.predicted = decisions[static_cast<std::size_t>(score >= *threshold_)];
 }
 
 bool Model::read_scores(Intake& intake, Example& example) {
@@ -172,7 +195,8 @@ bool Model::read_scores(Intake& intake, Example& example) {
   scores_.assign(classes_.names().size(), not_a_class);
   for (std::size_t index = 0; index < given.size() && given.size() == order.size(); ++index) {
     ClassId id = order[index];
-    if (intake.details->form != ScoreForm::by_position && !read_class(intake, "scores", score_name(intake, index), id)) return false;
+    if (intake.details->form != ScoreForm::by_position && !read_class(intake, "scores", score_name(intake, index), id))
+      return false;
     scores_[id] = given[index];
   }
   ClassId top = order.front();
@@ -180,7 +204,8 @@ bool Model::read_scores(Intake& intake, Example& example) {
     if (scores_[id] > scores_[top]) top = id;
     if (!std::isnan(scores_[id])) continue;
     return intake.refuse(Reason::bad_score, [&] {
-      return fmt::format("scores: found {} scores; expected one for each of the classes {}", given.size(), shown_list(classes_.class_names()));
+      return fmt::format("scores: found {} scores; expected one for each of the classes {}", given.size(),
+                         shown_list(classes_.class_names()));
     });
   }
 
@@ -199,7 +224,8 @@ bool Model::read_scores(Intake& intake, Example& example) {
 bool Model::read_segments(Intake& intake, Example& example) {
   if (intake.details->segment_count == 0) return true;
   segment_ids_.clear();
-  for (const NameId name : std::span{intake.batch->name_lists}.subspan(intake.details->segments_at, intake.details->segment_count)) {
+  for (const NameId name :
+       std::span{intake.batch->name_lists}.subspan(intake.details->segments_at, intake.details->segment_count)) {
     Intake::Resolved& known = intake.segments[name];
     if (known.model != serial_) {
       const auto id = segments_.intern(intake.name(name), limits());
@@ -225,8 +251,10 @@ bool Model::read_version(Intake& intake, Example& example) {
     if (!id) id = add_version(name);
     if (!id) {
       return intake.refuse(Reason::over_limit, [&] {
-        return fmt::format("version: found the new version {}; expected at most {} active ones (limits.versions); `version: null` under `fields` pools them",
-                           shown(name), limits().versions);
+        return fmt::format(
+            "version: found the new version {}; expected at most {} active ones (limits.versions); `version: null` "
+            "under `fields` pools them",
+            shown(name), limits().versions);
       });
     }
     known = {serial_, *id};

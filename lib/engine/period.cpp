@@ -8,7 +8,8 @@ std::optional<PeriodRule> PeriodRule::parse(std::string_view text) {
   for (const auto& [suffix, months] : {std::pair<std::string_view, int>{"mo", 1}, {"y", 12}}) {
     if (!text.ends_with(suffix)) continue;
     const int count = parse_number<int>(text.substr(0, text.size() - suffix.size())).value_or(0);
-    return count > 0 && count <= 120 ? std::optional{PeriodRule{Unit::months, std::int64_t{count} * months}} : std::nullopt;
+    return count > 0 && count <= 120 ? std::optional{PeriodRule{Unit::months, std::int64_t{count} * months}}
+                                     : std::nullopt;
   }
   const auto count = parse_number<std::int64_t>(text);
   const PeriodRule rule{count ? Unit::predictions : Unit::millis, count ? *count : parse_duration(text).value_or(0)};

@@ -20,7 +20,8 @@ void ReferenceLearner::pass(const Example& example) {
     run_.write().add(example, Subject::examples);
   }
   if (++run_count_ % size != 0) return;
-  uneven_ = std::ranges::any_of(coverage_, [](const auto& entry) { return 100 * entry.second.second < 95 * entry.second.first; });
+  uneven_ = std::ranges::any_of(coverage_,
+                                [](const auto& entry) { return 100 * entry.second.second < 95 * entry.second.first; });
   if (uneven_) {
     run_ = {};
     run_count_ = 0;
@@ -42,11 +43,14 @@ void ReferenceLearner::fill(Yardsticks& yardsticks, const ModelSettings& setting
   } else if (!settings.default_actual.empty()) {
     yardsticks.reason = "A reference is not learned from default labels. Set `reference` to a file of examples.";
   } else if (uneven_) {
-    yardsticks.reason = "Under 95% of some predicted class get labels, so a learned reference would mislead. Set `reference` to a file of examples.";
+    yardsticks.reason =
+        "Under 95% of some predicted class get labels, so a learned reference would mislead. Set `reference` to a file "
+        "of examples.";
   } else if (run_count_ >= size) {
     yardsticks.reason = "The examples so far are all of one class.";
   } else {
-    yardsticks.reason = fmt::format("Learning a reference: {} of {} consecutive predictions have had their labels.", run_count_, size);
+    yardsticks.reason =
+        fmt::format("Learning a reference: {} of {} consecutive predictions have had their labels.", run_count_, size);
   }
 }
 

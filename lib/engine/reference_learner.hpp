@@ -15,7 +15,8 @@ class ReferenceLearner {
 
   /// Takes each prediction as it arrives.
   void predicted(const Example& prediction) {
-    if (first_count_ >= size) [[likely]] return;
+    if (first_count_ >= size) [[likely]]
+      return;
     ++first_count_;
     first_.write().add(prediction, Subject::predictions);
   }
@@ -26,7 +27,9 @@ class ReferenceLearner {
   /// Leaves a reference that is there already.
   void fill(Yardsticks& yardsticks, const ModelSettings& settings, bool scored) const;
 
-  template <class Archive> void serialize(Archive& archive) { archive(first_, first_count_, run_, run_count_, coverage_, done_, uneven_); }
+  template <class Archive> void serialize(Archive& archive) {
+    archive(first_, first_count_, run_, run_count_, coverage_, done_, uneven_);
+  }
 
  private:
   Cow<Summary> first_;

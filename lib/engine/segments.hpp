@@ -18,7 +18,8 @@ class Segments {
     if (const auto id = entries_.find(entry)) return static_cast<SegmentId>(*id);
     const auto [name, value] = segment_parts(entry);
     auto count = values_.find(name);
-    if ((count == values_.end() && values_.size() >= limits.segment_names) || entries_.size() >= 65535) return std::nullopt;
+    if ((count == values_.end() && values_.size() >= limits.segment_names) || entries_.size() >= 65535)
+      return std::nullopt;
     if (count == values_.end()) count = values_.emplace(name, 0).first;
     if (value != overflow && count->second < limits.segment_values) {
       ++count->second;

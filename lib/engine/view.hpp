@@ -25,7 +25,9 @@ struct Schema {
   std::shared_ptr<const ModelSettings> settings;
 
   [[nodiscard]] bool binary() const { return positive != no_class; }
-  [[nodiscard]] std::string_view name_of(ClassId id) const { return id < class_names.size() ? std::string_view{class_names[id]} : ""; }
+  [[nodiscard]] std::string_view name_of(ClassId id) const {
+    return id < class_names.size() ? std::string_view{class_names[id]} : "";
+  }
 };
 
 /// A time that the drop test was raised.
@@ -53,10 +55,15 @@ struct Miss {
 
 /// Totals since the version began.
 struct Counters {
-  /// By predicted class.
-  std::map<ClassId, std::uint64_t> predictions;
+  /// By predicted class; empty if the model makes no decisions.
+  std::vector<std::uint64_t> predictions;
   Confusion examples;
   Confusion retractions;
+
+  void add_predictions(ClassId id, std::uint64_t count) {
+    if (id >= predictions.size()) predictions.resize(id + std::size_t{1});
+    predictions[id] += count;
+  }
 
   template <class Archive> void serialize(Archive& archive) { archive(predictions, examples, retractions); }
 };

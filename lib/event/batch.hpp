@@ -71,17 +71,21 @@ struct Batch {
   std::vector<Rejection> rejections;
   Notes notes;
 
-  // The rest serves messages and the status page. It is not logged, so ids never reach the disk.
+  // The rest serves messages and the status page. It is not logged, so the ids of good lines never reach the disk.
   struct Trace {
-    std::uint64_t line = 0;
-    std::size_t id_end = 0;
+    Trace(std::uint64_t number, std::size_t end) : line(number), id_end(end) {}
+
+    std::uint64_t line;
+    std::size_t id_end;
   };
   std::vector<Trace> traces;
   std::string ids;
   /// Lines that were fine and said nothing: heartbeats, and outcomes not known yet.
   std::uint64_t blank_lines = 0;
 
-  [[nodiscard]] std::uint64_t line_of(std::size_t event) const { return event < traces.size() ? traces[event].line : 0; }
+  [[nodiscard]] std::uint64_t line_of(std::size_t event) const {
+    return event < traces.size() ? traces[event].line : 0;
+  }
   [[nodiscard]] std::string_view id_of(std::size_t event) const {
     if (event >= traces.size()) return {};
     const std::size_t start = event == 0 ? 0 : traces[event - 1].id_end;
@@ -91,8 +95,9 @@ struct Batch {
   [[nodiscard]] bool empty() const { return events.empty() && rejected.empty() && runs.empty() && notes.empty(); }
   [[nodiscard]] std::size_t bytes() const {
     return sizeof(Batch) + (events.size() * (sizeof(Event) + sizeof(Trace))) + ids.size() +
-           (details.size() * sizeof(Details)) + (name_lists.size() * sizeof(NameId)) + (scores.size() * sizeof(double)) +
-           (runs.size() * sizeof(SequenceRun)) + (names.size() * 64) + (rejections.size() * 256);
+           (details.size() * sizeof(Details)) + (name_lists.size() * sizeof(NameId)) +
+           (scores.size() * sizeof(double)) + (runs.size() * sizeof(SequenceRun)) + (names.size() * 64) +
+           (rejections.size() * 256);
   }
 
   template <class Archive> void serialize(Archive& archive) {

@@ -17,9 +17,10 @@ constexpr double heaviest = 1e9;
 
 bool is_nan(std::string_view text) { return text == "NaN" || text == "nan" || text == "NAN"; }
 
-std::optional<double> finite_number(const Cell& cell) {
-  const auto number = parse_number(cell.text);
-  return number && std::isfinite(*number) ? number : std::nullopt;
+[[gnu::always_inline]] inline std::optional<double> finite_number(const Cell& cell) {
+  const double number = parse_number(cell.text).value_or(std::numeric_limits<double>::infinity());
+  if (!std::isfinite(number)) return std::nullopt;
+  return number;
 }
 
 /// Whether a reader would have to guess which of the first two parts is the month.
@@ -70,7 +71,8 @@ void BatchBuilder::reject(Reason reason, std::uint64_t line, std::string_view pr
   ++rows_;
   line_ = line;
   model_ = no_name;
-  note_rejection(reason, [&] { return found.empty() ? std::string{problem} : fmt::format("{}: {}", problem, shown(found)); });
+  note_rejection(reason,
+                 [&] { return found.empty() ? std::string{problem} : fmt::format("{}: {}", problem, shown(found)); });
 }
 
 bool BatchBuilder::refuse(Reason reason, std::string_view field, std::string_view found, std::string_view expected) {
@@ -92,11 +94,12 @@ void BatchBuilder::add(Row& row, std::uint64_t line) {
   }
   ++rows_;
   line_ = line;
-  Event event{};
-  if (!read(row, event)) return;
-  batch_.events.push_back(event);
+  if (!read(row, batch_.events.emplace_back())) {
+    batch_.events.pop_back();
+    return;
+  }
   batch_.ids.append(id_);
-  batch_.traces.push_back({line, batch_.ids.size()});
+  batch_.traces.emplace_back(line, batch_.ids.size());
 }
 
 bool BatchBuilder::read(Row& row, Event& event) {
@@ -113,7 +116,8 @@ bool BatchBuilder::read(Row& row, Event& event) {
   Details details;
   NameId actual = no_name;
   event.model = model_;
-  if (!read_prediction(row, event, details) || !read_actual(row, actual) || !read_id(row[Field::id], event)) return false;
+  if (!read_prediction(row, event, details) || !read_actual(row, actual) || !read_id(row[Field::id], event))
+    return false;
   event.actual = actual;
   if (event.is_prediction == 0) {
     const bool names_actual = row[Field::actual].kind != Cell::Kind::absent || !layout_.actual_columns.empty();
@@ -128,7 +132,8 @@ bool BatchBuilder::read(Row& row, Event& event) {
                     "at least one of them; `fields` (--field) maps other names to these");
     }
     if (event.key == 0) {
-      return refuse(Reason::missing_field, "id", "", "the id of this outcome's prediction, or a score on the same line");
+      return refuse(Reason::missing_field, "id", "",
+                    "the id of this outcome's prediction, or a score on the same line");
     }
   }
   if (!read_time(row[Field::time], event)) return false;
@@ -165,7 +170,9 @@ bool BatchBuilder::read_model(const Cell& cell) {
 bool BatchBuilder::read_sequence(const Row& row) {
   if (!reads_sequence_ || !row[Field::seq].given() || !row[Field::source].given()) return true;
   const auto number = parse_number<std::uint64_t>(without_zero_fraction(row[Field::seq].text));
-  if (!number) return read_model(row[Field::model]) && refuse(Reason::bad_field, "seq", row[Field::seq].text, "a whole number, 0 or more");
+  if (!number)
+    return read_model(row[Field::model]) &&
+           refuse(Reason::bad_field, "seq", row[Field::seq].text, "a whole number, 0 or more");
   if (!check_name("source", row[Field::source])) return false;
   const NameId source = intern(row[Field::source].text, last_source_);
   auto& runs = batch_.runs;
@@ -189,8 +196,10 @@ bool BatchBuilder::read_prediction(Row& row, Event& event, Details& details) {
   } else if (const Cell& confidence = row[Field::confidence]; confidence.given() && details.score_count == 0) {
     event.value = finite_number(confidence).value_or(-1);
     event.is_confidence = 1;
-    if (event.value < 0 || event.value > 1) return refuse(Reason::bad_score, "confidence", confidence.text, "a probability from 0 to 1");
-    if (predicted == no_name) return refuse(Reason::missing_field, "predicted", "", "the class that `confidence` is about");
+    if (event.value < 0 || event.value > 1)
+      return refuse(Reason::bad_score, "confidence", confidence.text, "a probability from 0 to 1");
+    if (predicted == no_name)
+      return refuse(Reason::missing_field, "predicted", "", "the class that `confidence` is about");
   }
   if (predicted == no_name && details.score_count == 0 && std::isnan(event.value)) return true;
 
@@ -204,8 +213,11 @@ bool BatchBuilder::read_prediction(Row& row, Event& event, Details& details) {
 
 std::string_view BatchBuilder::column_class(const std::vector<Layout::Binding>& columns, std::size_t index) const {
   const auto& classes = model_settings_->classes;
-  const auto names_a_class = [&](const Layout::Binding& column) { return std::ranges::count(classes, class_name(column.path)) > 0; };
-  const bool by_position = classes.size() == columns.size() && !(names_a_class(columns.front()) && names_a_class(columns.back()));
+  const auto names_a_class = [&](const Layout::Binding& column) {
+    return std::ranges::count(classes, class_name(column.path)) > 0;
+  };
+  const bool by_position =
+      classes.size() == columns.size() && !(names_a_class(columns.front()) && names_a_class(columns.back()));
   return by_position ? std::string_view{classes[index]} : class_name(columns[index].path);
 }
 
@@ -218,12 +230,15 @@ bool BatchBuilder::read_scores(Row& row, Details& details) {
     for (const auto& column : columns) row.scores.push_back({column.path, row.cells[column.cell]});
   }
   if (const Cell& cell = row[Field::scores]; cell.given()) {
-    return refuse(Reason::bad_score, "scores", cell.text,
-                  R"(one score per class: an object, a list of numbers, a list of {"label","score"}, or a column each)");
+    return refuse(
+        Reason::bad_score, "scores", cell.text,
+        R"(one score per class: an object, a list of numbers, a list of {"label","score"}, or a column each)");
   }
-  if (std::ranges::none_of(row.scores, [](const NamedCell& score) { return score.cell.kind > Cell::Kind::null; })) return true;
+  if (std::ranges::none_of(row.scores, [](const NamedCell& score) { return score.cell.kind > Cell::Kind::null; }))
+    return true;
   if (row.scores.size() < 2 || row.scores.size() > limits().classes) {
-    return refuse(row.scores.size() < 2 ? Reason::bad_score : Reason::over_limit, "scores", std::to_string(row.scores.size()),
+    return refuse(row.scores.size() < 2 ? Reason::bad_score : Reason::over_limit, "scores",
+                  std::to_string(row.scores.size()),
                   "as many scores as classes, from 2 to limits.classes; a lone score goes in `score`");
   }
 
@@ -260,16 +275,19 @@ bool BatchBuilder::read_segments(Row& row, Details& details) {
     return refuse(Reason::bad_field, "segments", cell.text, R"(an object, such as {"country":"DE"})");
   }
   for (const auto& column : layout_.segment_columns) {
-    if (std::ranges::count(model_settings_->segments, column.path) > 0) row.segments.push_back({column.path, row.cells[column.cell]});
+    if (std::ranges::count(model_settings_->segments, column.path) > 0)
+      row.segments.push_back({column.path, row.cells[column.cell]});
   }
   if (row.segments.size() > 2 * most_segment_names) {
-    return refuse(Reason::over_limit, "segments", std::to_string(row.segments.size()), "no more than limits.segment_names");
+    return refuse(Reason::over_limit, "segments", std::to_string(row.segments.size()),
+                  "no more than limits.segment_names");
   }
   details.segments_at = static_cast<std::uint32_t>(batch_.name_lists.size());
   for (auto segment = row.segments.begin(); segment != row.segments.end(); ++segment) {
     const auto same = [&](const NamedCell& other) { return other.name == segment->name && other.cell.given(); };
     if (!segment->cell.given() || segment->name.empty() || std::any_of(row.segments.begin(), segment, same)) continue;
-    if (!check_name("segments", segment->cell) || !check_name("segments", {segment->name, Cell::Kind::text})) return false;
+    if (!check_name("segments", segment->cell) || !check_name("segments", {segment->name, Cell::Kind::text}))
+      return false;
     spell_segment(scratch_, segment->name, segment->cell.text);
     batch_.name_lists.push_back(names_.intern(scratch_));
     ++details.segment_count;
@@ -279,8 +297,8 @@ bool BatchBuilder::read_segments(Row& row, Details& details) {
 
 bool BatchBuilder::read_class(std::string_view field, const Cell& cell, NameId& name) {
   if (!cell.given()) return true;
-  if (cell.text == "0" || cell.text == "1") {
-    name = cell.text == "0" ? class_zero : class_one;
+  if (cell.text.size() == 1 && (cell.text[0] | 1) == '1') {
+    name = class_zero + (cell.text[0] & 1U);
     return true;
   }
   if (is_nan(cell.text)) return true;
@@ -289,7 +307,8 @@ bool BatchBuilder::read_class(std::string_view field, const Cell& cell, NameId& 
   }
   // numpy's savetxt writes the class 1 as 1.000000000000000000e+00.
   const bool exponent = cell.kind == Cell::Kind::literal || cell.text.find("e+0") != std::string_view::npos;
-  if (const auto number = exponent && cell.text.find_first_of("eE") != std::string_view::npos ? finite_number(cell) : std::nullopt) {
+  if (const auto number =
+          exponent && cell.text.find_first_of("eE") != std::string_view::npos ? finite_number(cell) : std::nullopt) {
     name = names_.intern(fmt::format("{}", *number));
   } else {
     name = names_.intern(class_name(cell.text));
@@ -309,7 +328,8 @@ bool BatchBuilder::read_one_hot(const Row& row, NameId& actual) {
     NameId value = no_name;
     if (!read_class("actual", cell, value)) return false;
     if (value == no_name || value == class_zero) continue;
-    if (value != class_one || hot) return refuse(Reason::bad_class, "actual", cell.text, "1 in one of the one-hot columns and 0 in the others");
+    if (value != class_one || hot)
+      return refuse(Reason::bad_class, "actual", cell.text, "1 in one of the one-hot columns and 0 in the others");
     hot = index;
   }
   if (!hot) return true;
@@ -322,7 +342,8 @@ bool BatchBuilder::read_time(const Cell& cell, Event& event) {
   std::optional<Instant> time = default_time_;
   if (cell.given() && !mapping_.time_format.empty()) {
     time = parse_time(cell.text, mapping_.time_format);
-    if (!time) return refuse(Reason::bad_time, "time", cell.text, "a time in the format " + shown(mapping_.time_format));
+    if (!time)
+      return refuse(Reason::bad_time, "time", cell.text, "a time in the format " + shown(mapping_.time_format));
   } else if (cell.given()) {
     // In a spreadsheet, 20240304 is a date and not a moment of 1970.
     const bool compact_date = cell.kind != Cell::Kind::literal && cell.text.size() == 8 &&
@@ -330,10 +351,11 @@ bool BatchBuilder::read_time(const Cell& cell, Event& event) {
     time = compact_date ? parse_time(cell.text, "%Y%m%d") : std::nullopt;
     if (!time) time = parse_time(cell.text);
     if (!time) {
-      return refuse(Reason::bad_time, "time", cell.text,
-                    is_day_month_date(cell.text)
-                        ? "a format that tells day from month: set time_format (--time-format), such as %d/%m/%Y or %m/%d/%Y"
-                        : "Unix time or ISO 8601, such as 2024-03-04T12:00:00Z; for other forms set time_format (--time-format)");
+      return refuse(
+          Reason::bad_time, "time", cell.text,
+          is_day_month_date(cell.text)
+              ? "a format that tells day from month: set time_format (--time-format), such as %d/%m/%Y or %m/%d/%Y"
+              : "Unix time or ISO 8601, such as 2024-03-04T12:00:00Z; for other forms set time_format (--time-format)");
     }
   }
   event.time = *time;
@@ -343,7 +365,8 @@ bool BatchBuilder::read_time(const Cell& cell, Event& event) {
 bool BatchBuilder::read_id(const Cell& cell, Event& event) {
   id_ = cell.kind == Cell::Kind::text ? cell.text : without_zero_fraction(cell.text);
   if (id_.empty()) return true;
-  const bool integer = cell.kind == Cell::Kind::literal && std::ranges::all_of(id_.substr(id_[0] == '-' ? 1 : 0), is_digit);
+  const bool integer =
+      cell.kind == Cell::Kind::literal && std::ranges::all_of(id_.substr(id_[0] == '-' ? 1 : 0), is_digit);
   if (!integer && (cell.kind == Cell::Kind::literal || cell.kind == Cell::Kind::nested)) {
     return refuse(Reason::bad_id, "id", cell.text, "text or an integer");
   }

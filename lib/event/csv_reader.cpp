@@ -49,7 +49,8 @@ CsvReader::CsvReader(const Layout& layout, std::size_t line_size, RowSink& sink)
 }
 
 bool CsvReader::fills(std::size_t cell) const {
-  return std::ranges::count(columns_, cell, &Column::cell) > 0 || (cell == cell_of(Field::scores) && !score_columns_.empty()) ||
+  return std::ranges::count(columns_, cell, &Column::cell) > 0 ||
+         (cell == cell_of(Field::scores) && !score_columns_.empty()) ||
          (cell == cell_of(Field::segments) && !segment_columns_.empty());
 }
 
@@ -63,7 +64,8 @@ std::size_t CsvReader::bind() {
   segment_columns_.clear();
   for (const auto& [path, cell] : layout_->bindings) {
     const std::string wanted = lowercase(trim(path));
-    const bool numeric = cell == cell_of(Field::score) || cell == cell_of(Field::confidence) || cell == cell_of(Field::weight) ||
+    const bool numeric = cell == cell_of(Field::score) || cell == cell_of(Field::confidence) ||
+                         cell == cell_of(Field::weight) ||
                          std::ranges::count(layout_->score_columns, cell, &Layout::Binding::cell) > 0;
     if (const auto found = std::ranges::find(lower, wanted); found != lower.end()) {
       columns_.push_back({static_cast<std::size_t>(found - lower.begin()), cell, numeric});
@@ -71,7 +73,8 @@ std::size_t CsvReader::bind() {
     if (cell != cell_of(Field::scores) && cell != cell_of(Field::segments)) continue;
     const bool scores = cell == cell_of(Field::scores);
     for (std::size_t index = 0; index < lower.size(); ++index) {
-      if (lower[index].starts_with(wanted + '.')) (scores ? score_columns_ : segment_columns_).push_back({index, wanted.size() + 1, scores});
+      if (lower[index].starts_with(wanted + '.'))
+        (scores ? score_columns_ : segment_columns_).push_back({index, wanted.size() + 1, scores});
     }
   }
   return columns_.size() + score_columns_.size();
@@ -111,7 +114,8 @@ std::size_t CsvReader::find_header(std::string_view text) {
   if (best.matches == 0) {
     throw UnusableFile(fmt::format(
         "no column is a prediction (score, scores, predicted) or an outcome (id with actual). The columns are {}. Map "
-        "them, such as:{}", shown_list(widest, 50), suggest_flags(widest)));
+        "them, such as:{}",
+        shown_list(widest, 50), suggest_flags(widest)));
   }
   separator_ = best.separator;
   const std::size_t length = splitter_.split(text.substr(best.start), separator_, true);
@@ -151,16 +155,18 @@ std::size_t CsvReader::read(std::string_view text, bool last) {
 bool CsvReader::read_cell(const Column& column, Cell& cell) {
   const std::string_view text = splitter_.fields()[column.index];
   const bool missing = text.empty() || text == "NULL" || text == "\\N" || (column.numeric && text == "NA");
-  cell = missing ? Cell{{}, Cell::Kind::null} : Cell{text, Cell::Kind::untyped};
+  cell.text = {text.data(), missing ? 0 : text.size()};
+  cell.kind = missing ? Cell::Kind::null : Cell::Kind::untyped;
   // Under commas only a quoted cell can hold one, and only a number has it as a decimal mark.
-  if (separator_ == ',' && !column.numeric) return true;
+  if (missing || (separator_ == ',' && !(column.numeric && splitter_.quoted()))) return true;
   const auto comma = text.find(',');
   if (comma == std::string_view::npos) return true;
   std::string& number = rewritten_.emplace_back(text);
   number[comma] = '.';
   if (!parse_number(number)) return true;
   if (column.cell == cell_of(Field::weight) && separator_ != ';' && could_be_thousands(text, comma)) {
-    sink_->reject(Reason::bad_weight, line_, "weight: the comma may mark decimals or thousands; write the number without it", text);
+    sink_->reject(Reason::bad_weight, line_,
+                  "weight: the comma may mark decimals or thousands; write the number without it", text);
     return false;
   }
   cell.text = number;
@@ -184,7 +190,9 @@ void CsvReader::read_record(std::string_view record, bool valid_utf8) {
     const bool fits = std::all_of(fields.begin() + common, fields.end(), blank) &&
                       std::all_of(header_.begin() + common, header_.end(), blank);
     if (!fits) {
-      sink_->reject(Reason::malformed, line_, fmt::format("the row has {} cells and the header {}", fields.size(), header_.size()), trim_end(record));
+      sink_->reject(Reason::malformed, line_,
+                    fmt::format("the row has {} cells and the header {}", fields.size(), header_.size()),
+                    trim_end(record));
       return;
     }
   }

@@ -10,7 +10,7 @@ namespace recalld {
 namespace {
 
 /// The first separator or line ending from `at`, looking at eight bytes at a time.
-std::size_t field_end(std::string_view text, std::size_t at, char separator) {
+[[gnu::always_inline]] inline std::size_t field_end(std::string_view text, std::size_t at, char separator) {
   constexpr std::uint64_t ones = 0x0101010101010101;
   for (; at + 8 <= text.size(); at += 8) {
     std::uint64_t word = 0;
@@ -29,6 +29,7 @@ std::size_t field_end(std::string_view text, std::size_t at, char separator) {
 }  // namespace
 
 std::size_t CsvSplitter::read_quoted(std::string_view text, std::size_t at, char separator) {
+  quoted_ = true;
   std::size_t close = text.find('"', at + 1);
   bool doubled = false;
   for (; close != std::string_view::npos && text.substr(close + 1).starts_with('"'); doubled = true) {
@@ -54,7 +55,7 @@ std::size_t CsvSplitter::split(std::string_view text, char separator, bool last)
   fields_.clear();
   if (!unescaped_.empty()) unescaped_.clear();
   lines_ = 1;
-  misquoted_ = false;
+  quoted_ = misquoted_ = false;
   std::size_t at = 0;
   for (;; ++at) {
     while (at < text.size() && text[at] == ' ') ++at;
@@ -62,7 +63,8 @@ std::size_t CsvSplitter::split(std::string_view text, char separator, bool last)
       at = read_quoted(text, at, separator);
     } else {
       const std::size_t end = field_end(text, at, separator);
-      fields_.push_back(trim_end({text.data() + at, end - at}));
+      const std::string_view field = trim_end({text.data() + at, end - at});
+      fields_.emplace_back(field.data(), field.size());
       at = end;
     }
     if (misquoted_ || at == text.size() || text[at] != separator) break;

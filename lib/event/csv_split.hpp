@@ -18,6 +18,7 @@ class CsvSplitter {
   /// Without quotes, or the blanks around them. They last until the next call.
   [[nodiscard]] const std::vector<std::string_view>& fields() const { return fields_; }
   [[nodiscard]] std::size_t lines() const { return lines_; }
+  [[nodiscard]] bool quoted() const { return quoted_; }
   /// A quote was not closed where a field ends. The record is then its first line alone.
   [[nodiscard]] bool misquoted() const { return misquoted_; }
 
@@ -28,6 +29,7 @@ class CsvSplitter {
   std::vector<std::string_view> fields_;
   std::deque<std::string> unescaped_;
   std::size_t lines_ = 0;
+  bool quoted_ = false;
   bool misquoted_ = false;
 };
 

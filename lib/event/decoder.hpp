@@ -7,8 +7,10 @@ namespace recalld {
 
 /// From messages of JSON to batches.
 struct Decoder {
-  Decoder(const Mapping& mapping, const std::shared_ptr<const Settings>& settings, std::uint64_t seed, std::string origin)
-      : builder(mapping, settings, seed, std::move(origin)), json(builder.layout(), settings->limits.line_size, builder) {}
+  Decoder(const Mapping& mapping, const std::shared_ptr<const Settings>& settings, std::uint64_t seed,
+          std::string origin)
+      : builder(mapping, settings, seed, std::move(origin)),
+        json(builder.layout(), settings->limits.line_size, builder) {}
 
   void read(std::string_view message) {
     if (message.size() <= builder.limits().message_size) {

@@ -46,7 +46,8 @@ class Members {
 using NamedScores = std::vector<std::pair<std::string, double>>;
 
 /// With two classes, the positive one is last.
-NamedScores named_scores(const BatchBuilder& builder, const Event& event, const Details& details, const ModelSettings& settings) {
+NamedScores named_scores(const BatchBuilder& builder, const Event& event, const Details& details,
+                         const ModelSettings& settings) {
   const Batch& batch = builder.batch();
   const auto& classes = settings.classes;
   NamedScores scores;
@@ -56,10 +57,13 @@ NamedScores named_scores(const BatchBuilder& builder, const Event& event, const 
     scores.emplace_back(std::move(name), batch.scores[details.scores_at + index]);
   }
   const std::string& positive = settings.positive.empty() && classes.size() == 2 ? classes[1] : settings.positive;
-  const bool lone_score = event.is_confidence == 0 && event.value >= 0 && event.value <= 1 && settings.score_type == ScoreType::probability;
-  if (lone_score && classes.size() == 2) scores = {{classes[classes[0] == positive ? 1 : 0], 1 - event.value}, {positive, event.value}};
+  const bool lone_score =
+      event.is_confidence == 0 && event.value >= 0 && event.value <= 1 && settings.score_type == ScoreType::probability;
+  if (lone_score && classes.size() == 2)
+    scores = {{classes[classes[0] == positive ? 1 : 0], 1 - event.value}, {positive, event.value}};
   if (scores.size() == 2 && positive.empty() && details.form == ScoreForm::ranked_list) std::ranges::sort(scores);
-  if (scores.size() == 2 && scores[0].first == (positive.empty() && scores[1].first == "0" ? "1" : positive)) std::swap(scores[0], scores[1]);
+  if (scores.size() == 2 && scores[0].first == (positive.empty() && scores[1].first == "0" ? "1" : positive))
+    std::swap(scores[0], scores[1]);
   return scores;
 }
 
@@ -84,7 +88,8 @@ void write_last_event(const BatchBuilder& builder, const Settings& settings, std
   if (model != Mapping{}.model) members.text("model", model);
   members.text("id", batch.id_of(batch.events.size() - 1));
   members.text("version", builder.name(event.version));
-  members.text("predicted", event.predicted != no_name ? builder.name(event.predicted) : decision(event, scores, settings.of(model)));
+  members.text("predicted", event.predicted != no_name ? builder.name(event.predicted)
+                                                       : decision(event, scores, settings.of(model)));
   members.text("actual", builder.name(event.actual));
   if (event.time != no_time) members.text("time", format_time(event.time));
   if (details.weight != 1) members.number("weight", details.weight);
@@ -93,7 +98,8 @@ void write_last_event(const BatchBuilder& builder, const Settings& settings, std
     const bool listed = details.form == ScoreForm::by_position && settings.of(model).classes.empty();
     members.key("scores");
     line += listed ? '[' : '{';
-    for (const auto& [name, score] : scores) listed ? void(line += fmt::format("{}{}", line.back() == '[' ? "" : ",", score)) : members.number(name, score);
+    for (const auto& [name, score] : scores)
+      listed ? void(line += fmt::format("{}{}", line.back() == '[' ? "" : ",", score)) : members.number(name, score);
     line += listed ? ']' : '}';
   } else if (!std::isnan(event.value)) {
     members.number(event.is_confidence != 0 ? "confidence" : "score", event.value);

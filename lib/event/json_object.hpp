@@ -5,6 +5,7 @@
 #include <simdjson.h>
 
 #include <cstring>
+#include <utility>
 
 #include "lib/base/text.hpp"
 #include "lib/event/row.hpp"
@@ -30,6 +31,7 @@ class JsonObjectParser {
   bool parse(std::string_view text) {
     row_.clear();
     row_.text = text;
+    has_escapes_ = text.find('\\') != std::string_view::npos;
     simdjson::ondemand::document document;
     simdjson::ondemand::object object;
     if (failed(parser_.iterate(text.data(), text.size(), text.size() + simdjson::SIMDJSON_PADDING).get(document)) ||
@@ -70,7 +72,8 @@ class JsonObjectParser {
       std::memcpy(&word, text, sizeof word);
       for (const Key& key : children) {
         if ((word & key.mask) != key.start) continue;
-        if (key.closed.size() <= sizeof word || std::memcmp(text, key.closed.data(), key.closed.size()) == 0) return &key;
+        if (key.closed.size() <= sizeof word || std::memcmp(text, key.closed.data(), key.closed.size()) == 0)
+          return &key;
       }
       return nullptr;
     }
@@ -88,15 +91,17 @@ class JsonObjectParser {
     return !escaped || !failed(member.unescaped_key().get(key));
   }
 
-  static bool read_cell(Value& value, Cell& cell) {
+  [[gnu::always_inline]] bool read_cell(Value& value, Cell& cell) const {
     const std::string_view token = trim_end(value.raw_json_token());
     if (token.empty()) return false;
     if (token.front() == '"') {
-      cell = {token.substr(1, token.size() - 2), Cell::Kind::text};
-      return cell.text.find('\\') == std::string_view::npos || !failed(value.get_string().get(cell.text));
+      cell.text = {token.data() + 1, token.size() - 2};
+      cell.kind = Cell::Kind::text;
+      return !has_escapes_ || !failed(value.get_string().get(cell.text));
     }
     if (is_digit(token.front())) {
-      cell = {token, Cell::Kind::literal};
+      cell.text = {token.data(), token.size()};
+      cell.kind = Cell::Kind::literal;
       return token.size() == 1 || is_digit(token.back());
     }
     if (token == "null") {
@@ -110,21 +115,22 @@ class JsonObjectParser {
     return true;
   }
 
-  template <class Visit> static bool for_each_member(Value& value, const Visit& visit) {
+  template <class Visit> bool for_each_member(Value& value, const Visit& visit) const {
     simdjson::ondemand::object object;
     if (failed(value.get_object().get(object))) return false;
     for (auto result : object) {
-      Member member;
+      if (failed(result.error())) return false;
+      Member& member = result.value_unsafe();
       std::string_view key;
       bool escaped = false;
       Cell cell;
-      if (failed(std::move(result).get(member)) || !read_key(member, key, escaped) || !read_cell(member.value(), cell)) return false;
+      if (!read_key(member, key, escaped) || !read_cell(member.value(), cell)) return false;
       visit(key, cell);
     }
     return true;
   }
 
-  static bool read_members(Value& value, std::vector<NamedCell>& members) {
+  bool read_members(Value& value, std::vector<NamedCell>& members) const {
     return for_each_member(value, [&](std::string_view key, const Cell& cell) { members.push_back({key, cell}); });
   }
 
@@ -163,10 +169,11 @@ class JsonObjectParser {
 
   bool read_object(simdjson::ondemand::object& object, const Key& parent) {
     for (auto result : object) {
-      Member member;
-      if (failed(std::move(result).get(member))) return false;
+      if (failed(result.error())) return false;
+      Member& member = result.value_unsafe();
       const Key* key = parent.find(member.key().raw());
       if (key == nullptr) {
+        if (!has_escapes_) continue;
         std::string_view name;
         bool escaped = false;
         if (!read_key(member, name, escaped)) return false;
@@ -175,12 +182,13 @@ class JsonObjectParser {
         if (found == parent.children.end()) continue;
         key = &*found;
       }
-      Cell cell;
+      Cell unused;
+      Cell& cell = key->cells.empty() ? unused : row_.cells[key->cells.front()];
       if (!read_cell(member.value(), cell)) return false;
       if (cell.kind == Cell::Kind::nested) {
-        if (!read_nested(member.value(), *key, cell)) return false;
+        if (!read_nested(member.value(), *key, std::exchange(cell, {}))) return false;
       } else {
-        for (const std::size_t index : key->cells) row_.cells[index] = cell;
+        for (std::size_t index = 1; index < key->cells.size(); ++index) row_.cells[key->cells[index]] = cell;
       }
     }
     return true;
@@ -189,6 +197,7 @@ class JsonObjectParser {
   simdjson::ondemand::parser parser_;
   Key root_;
   Row row_;
+  bool has_escapes_ = false;
 };
 
 }  // namespace recalld

@@ -99,8 +99,9 @@ std::size_t JsonReader::read_item(std::string_view text, bool last) {
   if (is_object && !in_array_) [[likely]] {
     const auto end = line_end();
     if (end == std::string_view::npos && may_go_on) return 0;
-    if (const auto line = trim_end(reach.substr(0, end)); line.back() == '}' && line.size() <= line_size_ &&
-                                                         (end != std::string_view::npos || text.size() == reach.size())) {
+    if (const auto line = trim_end(reach.substr(0, end));
+        line.back() == '}' && line.size() <= line_size_ &&
+        (end != std::string_view::npos || text.size() == reach.size())) {
       parse(line);
       return line.size();
     }

@@ -9,12 +9,22 @@ namespace recalld {
 
 /// Saved with state: add new reasons at the end.
 enum class Reason : std::uint8_t {
-  malformed, bad_encoding, too_large, missing_field, ambiguous_label, bad_id, bad_score, bad_class, bad_weight,
-  bad_time, bad_field, over_limit
+  malformed,
+  bad_encoding,
+  too_large,
+  missing_field,
+  ambiguous_label,
+  bad_id,
+  bad_score,
+  bad_class,
+  bad_weight,
+  bad_time,
+  bad_field,
+  over_limit
 };
 inline constexpr std::array<std::string_view, 12> reason_names{
-    "malformed", "bad_encoding", "too_large", "missing_field", "ambiguous_label", "bad_id", "bad_score", "bad_class",
-    "bad_weight", "bad_time", "bad_field", "over_limit"};
+    "malformed", "bad_encoding", "too_large",  "missing_field", "ambiguous_label", "bad_id",
+    "bad_score", "bad_class",    "bad_weight", "bad_time",      "bad_field",       "over_limit"};
 
 constexpr std::string_view name_of(Reason reason) { return reason_names[static_cast<std::size_t>(reason)]; }
 

@@ -9,7 +9,9 @@ using Source = Record::Source;
 bool is_before(Instant first, Instant second) { return first != no_time && first < second; }
 
 bool same_prediction(const Example& held, const Example& other) {
-  const auto same_number = [](double first, double second) { return first == second || (std::isnan(first) && std::isnan(second)); };
+  const auto same_number = [](double first, double second) {
+    return first == second || (std::isnan(first) && std::isnan(second));
+  };
   return held.version == other.version && held.predicted == other.predicted && held.value == other.value &&
          std::ranges::equal(held.scores, other.scores, same_number);
 }
@@ -26,7 +28,8 @@ void Join::find(std::uint64_t key, Group& group) const {
     const Record& record = store_->record(ref);
     Example example;
     ring_.read(ref, example);
-    return std::tuple{record.kind, std::uint64_t{record.version}, std::uint64_t{record.arrival}, example.value, std::uint64_t{record.predicted}};
+    return std::tuple{record.kind, std::uint64_t{record.version}, std::uint64_t{record.arrival}, example.value,
+                      std::uint64_t{record.predicted}};
   };
   std::ranges::sort(std::span{group.refs.data(), group.size}, {}, order);
 }
@@ -54,13 +57,17 @@ bool Join::within_reach(Instant first, Instant second) const {
   return !rules_.reach || first == no_time || second == no_time || std::abs(first - second) <= *rules_.reach;
 }
 
-Record Join::new_record(std::uint64_t key, Kind kind) const {
-  Record record{};
-  record.key = key;
+Ref Join::append(const Example& example, Kind kind) {
+  const Ref ref = ring_.append(example);
+  Record& record = store_->record(ref);
+  record.time = example.predicted_at;
+  record.predicted = example.predicted;
+  record.version = example.version;
+  record.measure = example.measure;
   record.kind = kind;
   record.level = level_;
   record.arrival = static_cast<std::uint64_t>(clock_->uptime / Record::tick) & Record::tick_mask;
-  return record;
+  return ref;
 }
 
 void Join::account(const Record& record, std::int64_t sign) {
@@ -89,7 +96,8 @@ void Join::pair_up(const Group& group, bool add) {
     std::optional<VersionId> last_rival;
     for (const Ref other : group) {
       const Record& rival = store_->record(other);
-      if (!record.counted() || !rival.counted() || rival.version == record.version || last_rival == rival.version) continue;
+      if (!record.counted() || !rival.counted() || rival.version == record.version || last_rival == rival.version)
+        continue;
       last_rival = rival.version;
       if (rival.actual == record.actual) sink_->pair(example_at(own), example_at(other), add);
     }
@@ -98,7 +106,7 @@ void Join::pair_up(const Group& group, bool add) {
 
 void Join::note_match(const Record& record) {
   ++counts_[JoinResult::matched];
-  if (record.time == no_time || record.label_time == no_time) return;
+  if (record.label_time == no_time || record.time == no_time) return;
   const double delay = to_seconds(std::max<Millis>(0, record.label_time - record.time));
   std::size_t bucket = 0;
   while (bucket < JoinCounts::delay_bounds.size() && delay > JoinCounts::delay_bounds[bucket]) ++bucket;
@@ -148,7 +156,9 @@ void Join::add_outcome(std::uint64_t key, const Label& label) {
   find(key, group);
   // A line has one result: the most telling of those for its predictions.
   const auto rank = [](JoinResult result) {
-    return result == JoinResult::corrected ? 3 : (result == JoinResult::matched ? 2 : (result == JoinResult::duplicate ? 0 : 1));
+    return result == JoinResult::corrected
+               ? 3
+               : (result == JoinResult::matched ? 2 : (result == JoinResult::duplicate ? 0 : 1));
   };
   const auto changes = [&](Ref ref) {
     const Record& record = store_->record(ref);
@@ -170,10 +180,10 @@ void Join::add_outcome(std::uint64_t key, const Label& label) {
   } else if (!sampled(key, sample_ratio())) {
     ++counts_[JoinResult::shed];
   } else {
-    Record record = new_record(key, Kind::outcome);
-    record.passed = true;
-    account(record, 1);
-    attach(ring_.append(record, {}), label, Source::outcome);
+    const Ref ref = append({{key}}, Kind::outcome);
+    store_->record(ref).passed = true;
+    account(store_->record(ref), 1);
+    attach(ref, label, Source::outcome);
   }
 }
 
@@ -208,7 +218,8 @@ Join::Arrival Join::add_prediction(const Example& prediction, bool has_id) {
     ++predictions;
     if (!same_prediction(example_at(ref), prediction)) continue;
     pair_up(group, false);
-    const JoinResult result = labelled ? relabel(ref, {prediction.actual, prediction.predicted_at}, Source::own_line) : JoinResult::duplicate;
+    const JoinResult result =
+        labelled ? relabel(ref, {prediction.actual, prediction.predicted_at}, Source::own_line) : JoinResult::duplicate;
     pair_up(group, true);
     if (result != JoinResult::matched) ++counts_[result];
     return Arrival::duplicate;
@@ -231,8 +242,10 @@ Join::Arrival Join::add_prediction(const Example& prediction, bool has_id) {
       count_at_once(example);
       if (in_turn) {
         sink_->test(example);
-      } else if (by_time && example.predicted != no_class && (!rules_.tests_positive_only || example.actual == rules_.positive)) {
-        briefs_.push_back({example.predicted_at, example.version, example.actual, example.actual == example.predicted ? 1U : 0U});
+      } else if (by_time && example.predicted != no_class &&
+                 (!rules_.tests_positive_only || example.actual == rules_.positive)) {
+        briefs_.push_back(
+            {example.predicted_at, example.version, example.actual, example.actual == example.predicted ? 1U : 0U});
       }
       if (in_turn || by_time) sink_->pass(example);
       return Arrival::fresh;
@@ -243,12 +256,7 @@ Join::Arrival Join::add_prediction(const Example& prediction, bool has_id) {
     }
     if (!labelled) {
       // Held for its period alone, so it does not wait.
-      Record record = new_record(prediction.key, Kind::idle);
-      record.time = prediction.predicted_at;
-      record.predicted = prediction.predicted;
-      record.version = prediction.version;
-      record.measure = prediction.measure;
-      account(store_->record(ring_.append(record, prediction)), 1);
+      account(store_->record(append(prediction, Kind::idle)), 1);
       return Arrival::fresh;
     }
   }
@@ -260,23 +268,20 @@ void Join::insert_prediction(const Example& prediction, Group& group) {
   const Instant time = prediction.predicted_at;
   const bool labelled = prediction.actual != no_class;
   const auto outcome = outcome_of(group, time);
-  const bool takes_outcome = outcome && (!labelled || is_before(time, outcome->first.time) || outcome->first.actual == prediction.actual);
+  const bool takes_outcome =
+      outcome && (!labelled || is_before(time, outcome->first.time) || outcome->first.actual == prediction.actual);
   if (!outcome && !labelled && level_ > 0 && !sampled(prediction.key, sample_ratio())) {
     ++counts_[JoinResult::shed];
     return;
   }
 
-  Record record = new_record(prediction.key, Kind::prediction);
-  record.time = time;
-  record.predicted = prediction.predicted;
-  record.version = prediction.version;
-  record.measure = prediction.measure;
+  const Ref ref = append(prediction, Kind::prediction);
+  Record& record = store_->record(ref);
   record.settled = is_due(time) && rules_.default_actual == no_class;
   if (outcome) record.level = store_->record(outcome->second).level;
   if (labelled && is_due(time)) record.level = 0;
   account(record, 1);
   lag_.predicted(prediction.predicted);
-  const Ref ref = ring_.append(record, prediction);
   if (!record.settled && time < latest_ - std::min(rules_.settle / 1024, minute)) {
     stragglers_.emplace_back(time, prediction.key);
     std::ranges::push_heap(stragglers_, std::greater{});

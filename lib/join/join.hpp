@@ -87,7 +87,8 @@ class Join {
   [[nodiscard]] Millis holdback() const { return rules_.settle > 0 ? rules_.settle : lag_.holdback(); }
 
   template <class Archive> void serialize(Archive& archive) {
-    archive(ring_, counts_, lag_, by_version_, needed_, unpassed_, stragglers_, latest_, level_, thinning_, early_outcome_at_);
+    archive(ring_, counts_, lag_, by_version_, needed_, unpassed_, stragglers_, latest_, level_, thinning_,
+            early_outcome_at_);
   }
 
  private:
@@ -114,7 +115,8 @@ class Join {
   [[nodiscard]] Example example_at(Ref ref) const;
   [[nodiscard]] bool is_due(Instant time) const { return rules_.settle == 0 || time + rules_.settle <= clock_->now; }
   [[nodiscard]] bool within_reach(Instant first, Instant second) const;
-  [[nodiscard]] Record new_record(std::uint64_t key, Record::Kind kind) const;
+  /// The caller accounts for it, once it is complete.
+  Ref append(const Example& example, Record::Kind kind);
   /// Counts a record into or out of the gauges, around a change to it.
   void account(const Record& record, std::int64_t sign);
   void remove(Ref ref);

@@ -86,7 +86,8 @@ void Join::pass_due(std::ptrdiff_t& budget) {
     if (budget <= 0 || !record.settled) return;
     // With every earlier prediction labelled, order cannot mislead. Only a missing label needs waiting for.
     if (!record.labelled()) {
-      if (!patience) patience = !armed() || clock_->catching_up ? longest_wait : (rules_.settle > 0 ? 0 : lag_.holdback());
+      if (!patience)
+        patience = !armed() || clock_->catching_up ? longest_wait : (rules_.settle > 0 ? 0 : lag_.holdback());
       if (record.age(*clock_) < *patience) return;
     }
     --budget;

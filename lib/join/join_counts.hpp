@@ -7,13 +7,24 @@
 namespace recalld {
 
 /// Saved with state: add new results at the end.
-enum class JoinResult : std::uint8_t { matched, defaulted, expired, duplicate, corrected, orphaned, shed, superseded, confirmed };
+enum class JoinResult : std::uint8_t {
+  matched,
+  defaulted,
+  expired,
+  duplicate,
+  corrected,
+  orphaned,
+  shed,
+  superseded,
+  confirmed
+};
 inline constexpr std::array<std::string_view, 9> join_result_names{
     "matched", "defaulted", "expired", "duplicate", "corrected", "orphaned", "shed", "superseded", "confirmed"};
 
 /// The counts that a reader gets of a join.
 struct JoinCounts {
-  static constexpr std::array<double, 13> delay_bounds{1, 10, 60, 300, 900, 3600, 10800, 21600, 43200, 86400, 172800, 604800, 2592000};
+  static constexpr std::array<double, 13> delay_bounds{1,     10,    60,    300,    900,    3600,   10800,
+                                                       21600, 43200, 86400, 172800, 604800, 2592000};
 
   std::array<std::uint64_t, join_result_names.size()> results{};
   std::int64_t waiting_predictions = 0;
@@ -25,7 +36,9 @@ struct JoinCounts {
   std::uint64_t& operator[](JoinResult result) { return results[static_cast<std::size_t>(result)]; }
   std::uint64_t operator[](JoinResult result) const { return results[static_cast<std::size_t>(result)]; }
 
-  template <class Archive> void serialize(Archive& archive) { archive(results, waiting_predictions, waiting_outcomes, delays, delay_seconds); }
+  template <class Archive> void serialize(Archive& archive) {
+    archive(results, waiting_predictions, waiting_outcomes, delays, delay_seconds);
+  }
 };
 
 }  // namespace recalld

@@ -29,7 +29,8 @@ bool Join::sampled(std::uint64_t key, double ratio) {
 
 std::size_t Join::waiting_bytes() const {
   if (ring_.size() == 0) return 0;
-  return static_cast<std::size_t>(static_cast<double>(ring_.bytes()) * static_cast<double>(needed_) / static_cast<double>(ring_.size()));
+  return static_cast<std::size_t>(static_cast<double>(ring_.bytes()) * static_cast<double>(needed_) /
+                                  static_cast<double>(ring_.size()));
 }
 
 void Join::narrow() { level_ = std::min(level_ + 1, last_level); }

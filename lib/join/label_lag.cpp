@@ -24,7 +24,8 @@ void LabelLag::advance(const Clock& clock, Millis wait) {
   if (!started_) started_ = faded_ = clock.uptime;
   if (!armed_for_good_) {
     const auto convinces = [](const Coverage& one) { return one.labels >= convincing; };
-    armed_for_good_ = clock.uptime - *started_ >= wait || (std::ranges::count_if(coverage_, convinces) >= 2 && is_even());
+    armed_for_good_ =
+        clock.uptime - *started_ >= wait || (std::ranges::count_if(coverage_, convinces) >= 2 && is_even());
   }
   if (clock.uptime - faded_ < wait) return;
   faded_ = clock.uptime;
@@ -36,13 +37,13 @@ bool LabelLag::is_even() const {
   for (const Coverage& one : coverage_) all = {all.predictions + one.predictions, all.labels + one.labels};
   const auto decisions = std::ranges::count_if(coverage_, [](const Coverage& one) { return one.predictions > 0; });
   return all.labels > 0 && std::ranges::all_of(coverage_, [&](const Coverage& one) {
-    if (one.predictions == 0 || one.predictions == all.predictions) return true;
-    const double own = one.labels / one.predictions;
-    const double rest = (all.labels - one.labels) / (all.predictions - one.predictions);
-    // Among many classes, some rare one is always off by chance.
-    const double chance = decisions > 2 ? 3 * std::sqrt(rest / one.predictions) : 0;
-    return std::abs(own - rest) <= (0.1 * std::max(own, rest)) + chance;
-  });
+           if (one.predictions == 0 || one.predictions == all.predictions) return true;
+           const double own = one.labels / one.predictions;
+           const double rest = (all.labels - one.labels) / (all.predictions - one.predictions);
+           // Among many classes, some rare one is always off by chance.
+           const double chance = decisions > 2 ? 3 * std::sqrt(rest / one.predictions) : 0;
+           return std::abs(own - rest) <= (0.1 * std::max(own, rest)) + chance;
+         });
 }
 
 Millis LabelLag::holdback() const {

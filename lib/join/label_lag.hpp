@@ -22,7 +22,9 @@ class LabelLag {
   /// 1.25 times the 99th percentile of the delays.
   [[nodiscard]] Millis holdback() const;
 
-  template <class Archive> void serialize(Archive& archive) { archive(coverage_, delays_, started_, faded_, armed_for_good_); }
+  template <class Archive> void serialize(Archive& archive) {
+    archive(coverage_, delays_, started_, faded_, armed_for_good_);
+  }
 
  private:
   struct Coverage {

@@ -59,7 +59,9 @@ struct __attribute__((packed)) Record {
   /// It is in the windows.
   [[nodiscard]] bool counted() const { return is_prediction() && settled && labelled(); }
   /// Kept only to tell duplicates and corrections.
-  [[nodiscard]] bool remembered() const { return kind == Kind::idle || (counted() && source != Source::default_actual); }
+  [[nodiscard]] bool remembered() const {
+    return kind == Kind::idle || (counted() && source != Source::default_actual);
+  }
   [[nodiscard]] Millis age(const Clock& clock) const {
     return static_cast<Millis>((static_cast<std::uint64_t>(clock.uptime / tick) - arrival) & tick_mask) * tick;
   }

@@ -9,7 +9,9 @@ namespace {
 constexpr std::size_t most_words = 32768;
 constexpr std::uint32_t lookahead = 12;
 
-Ref ref_of(const Chunk& chunk, std::size_t offset) { return (chunk.number * Chunk::capacity) + static_cast<Ref>(offset); }
+Ref ref_of(const Chunk& chunk, std::size_t offset) {
+  return (chunk.number * Chunk::capacity) + static_cast<Ref>(offset);
+}
 
 bool is_gone(const Record& record) { return record.kind == Record::Kind::gone; }
 
@@ -20,7 +22,9 @@ Ring::~Ring() {
   store_->bytes -= bytes_;
 }
 
-bool Ring::is_full(const Chunk& chunk) { return chunk.records.size() == Chunk::capacity || chunk.words.size() >= most_words; }
+bool Ring::is_full(const Chunk& chunk) {
+  return chunk.records.size() == Chunk::capacity || chunk.words.size() >= most_words;
+}
 
 void Ring::account(std::size_t records, std::size_t words, bool in) {
   const std::size_t bytes = (records * Store::record_cost) + (words * sizeof(double));
@@ -54,13 +58,14 @@ void Ring::store_extras(Chunk& chunk, Record& record, const Example& example, do
     words[1] = example.weight;
     words[2] = label_weight;
   }
-  if (extras.segments > 0) std::memcpy(words + extras.segments_at(), example.segments.data(), example.segments.size_bytes());
+  if (extras.segments > 0)
+    std::memcpy(words + extras.segments_at(), example.segments.data(), example.segments.size_bytes());
   std::ranges::copy(example.scores, words + extras.scores_at());
   record.extras = extras;
   record.has_extras = true;
 }
 
-Ref Ring::append(Record record, const Example& example) {
+Ref Ring::append(const Example& example) {
   if (chunks_.empty() || is_full(*chunks_.back())) [[unlikely]] {
     auto fresh = std::make_unique<Chunk>();
     if (!chunks_.empty()) {
@@ -72,10 +77,12 @@ Ref Ring::append(Record record, const Example& example) {
     adopt(std::move(fresh));
   }
   Chunk& chunk = *chunks_.back();
-  record.value = example.value;
-  if (example.weight != 1 || !example.scores.empty() || !example.segments.empty()) store_extras(chunk, record, example, 1);
   const Ref ref = ref_of(chunk, chunk.records.size());
-  chunk.records.push_back(record);
+  Record& record = chunk.records.emplace_back();
+  record.key = example.key;
+  record.value = example.value;
+  if (example.weight != 1 || !example.scores.empty() || !example.segments.empty())
+    store_extras(chunk, record, example, 1);
   store_->refresh(chunk);
   account(1, 0, true);
   store_->insert(record.key, ref);
@@ -150,7 +157,8 @@ void Ring::close_gaps(std::size_t index) {
   Chunk* before = index > 0 ? chunks_[index - 1].get() : nullptr;
   if (before != nullptr && is_full(*before)) before = nullptr;
   // Cursors go back to where the first survivor lands, and skip again what they have dealt with.
-  const Position start = before != nullptr ? Position{index - 1, static_cast<std::uint32_t>(before->records.size())} : Position{index, 0};
+  const Position start =
+      before != nullptr ? Position{index - 1, static_cast<std::uint32_t>(before->records.size())} : Position{index, 0};
 
   account(chunk, false);
   const std::vector<double> old_words = std::exchange(chunk.words, {});
@@ -163,7 +171,8 @@ void Ring::close_gaps(std::size_t index) {
     Chunk& home = earlier ? *before : chunk;
     Extras extras = record.has_extras ? record.extras : Extras{};
     if (record.has_extras) {
-      const auto first = old_words.begin() + std::exchange(extras.offset, static_cast<std::uint32_t>(home.words.size()));
+      const auto first =
+          old_words.begin() + std::exchange(extras.offset, static_cast<std::uint32_t>(home.words.size()));
       home.words.insert(home.words.end(), first, first + static_cast<std::ptrdiff_t>(extras.words()));
       record.extras = extras;
     }

@@ -18,8 +18,8 @@ class Ring {
   Ring& operator=(const Ring&) = delete;
   ~Ring();
 
-  /// Takes the value, weight, segments and scores from `example`.
-  Ref append(Record record, const Example& example);
+  /// Takes the key, value, weight, segments and scores from `example`. The caller fills in the rest.
+  Ref append(const Example& example);
   /// Takes a record out of the index; its place is freed later.
   void remove(Ref ref);
 

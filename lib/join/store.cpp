@@ -12,7 +12,8 @@ constexpr double fullest = 10.2;
 
 void Store::enrol(Chunk& chunk, const Ring& owner) {
   if (free_numbers_.empty()) {
-    if (homes_.size() > ~Ref{0} / Chunk::capacity) throw std::length_error("the join cannot hold over four billion events");
+    if (homes_.size() > ~Ref{0} / Chunk::capacity)
+      throw std::length_error("the join cannot hold over four billion events");
     free_numbers_.push_back(static_cast<std::uint32_t>(homes_.size()));
     homes_.emplace_back();
     records_.emplace_back();
@@ -50,7 +51,7 @@ void Store::resize(Shard& shard, std::size_t records) {
   }
   constexpr std::size_t ahead = 24;
   for (std::size_t index = 0; index < refs.size(); ++index) {
-    if (index + ahead < refs.size()) __builtin_prefetch(&record(refs[index + ahead]));
+    if (index + ahead < refs.size()) prefetch(&record(refs[index + ahead]));
     shard.place(record(refs[index]).key, refs[index]);
   }
 }
@@ -60,11 +61,12 @@ void Store::reserve(std::size_t records) {
 }
 
 void Store::insert(std::uint64_t key, Ref ref) {
-  Shard& shard = shards_[key >> 56];
+  Shard& shard = shards_[shard_number(key)];
   const auto size = static_cast<double>(shard.size + 1);
   if (size > fullest * static_cast<double>(shard.buckets.size())) [[unlikely]] {
     // Small shards grow fast, each by its own factor, so that later they do not all fill at once.
-    resize(shard, static_cast<std::size_t>(size * (size < 256 ? 2 + (static_cast<double>(key >> 56) / 256) : growth_)));
+    resize(shard, static_cast<std::size_t>(
+                      size * (size < 1024 ? 2 + (static_cast<double>(shard_number(key)) / shard_count) : growth_)));
   }
   shard.place(key, ref);
   ++shard.size;
@@ -80,7 +82,7 @@ std::pair<std::size_t, std::size_t> Store::locate(std::uint64_t key, Ref ref) co
 }
 
 void Store::erase(std::uint64_t key, Ref ref) {
-  Shard& shard = shards_[key >> 56];
+  Shard& shard = shards_[shard_number(key)];
   const auto [bucket, slot] = locate(key, ref);
   shard.buckets[bucket].tags[slot] = 0;
   for (std::size_t at = shard.home(key); at != bucket; at = shard.next(at)) --shard.buckets[at].overflow;
@@ -90,7 +92,7 @@ void Store::erase(std::uint64_t key, Ref ref) {
 
 void Store::move(std::uint64_t key, Ref from, Ref to) {
   const auto [bucket, slot] = locate(key, from);
-  shards_[key >> 56].buckets[bucket].refs[slot] = to;
+  shards_[shard_number(key)].buckets[bucket].refs[slot] = to;
 }
 
 }  // namespace recalld

@@ -34,7 +34,7 @@ class Store {
   static constexpr std::size_t record_cost = sizeof(Record) + 8;
 
   /// `growth` is the factor by which a full shard grows: less saves memory, more saves time.
-  explicit Store(double growth = 1.35) : growth_(growth) {}
+  explicit Store(double growth) : growth_(growth) {}
 
   void enrol(Chunk& chunk, const Ring& owner);
   void release(const Chunk& chunk);
@@ -61,14 +61,14 @@ class Store {
   /// A look-up misses the cache twice. These start each miss early: the first well ahead, the second nearer.
   void prefetch_bucket(std::uint64_t key) const {
     const Shard& shard = shard_of(key);
-    __builtin_prefetch(shard.buckets.data() + shard.home(key));
-    __builtin_prefetch(shard.buckets.data() + shard.home(key) + 1);
+    prefetch(shard.buckets.data() + shard.home(key));
+    prefetch(shard.buckets.data() + shard.home(key) + 1);
   }
   void prefetch_records(std::uint64_t key) const {
     probe(key, [&](const Bucket& bucket, std::size_t slot) {
       const auto* start = reinterpret_cast<const char*>(&record(bucket.refs[slot]));
-      __builtin_prefetch(start);
-      __builtin_prefetch(start + sizeof(Record) - 1);
+      prefetch(start);
+      prefetch(start + sizeof(Record) - 1);
       return false;
     });
   }
@@ -78,6 +78,7 @@ class Store {
 
  private:
   static constexpr std::size_t slots = 12;
+  static constexpr std::size_t shard_count = 64;
 
   struct alignas(64) Bucket {
     /// 0 marks a free slot.
@@ -113,8 +114,16 @@ class Store {
     const Ring* owner = nullptr;
   };
 
-  static std::uint8_t tag_of(std::uint64_t key) { return std::max<std::uint8_t>(static_cast<std::uint8_t>(key >> 40), 1); }
-  [[nodiscard]] const Shard& shard_of(std::uint64_t key) const { return shards_[key >> 56]; }
+  static void prefetch(const void* address) {
+    __builtin_prefetch(address);
+    // Without this, GCC takes a function of prefetches for one that does nothing, and removes its calls.
+    asm volatile("");
+  }
+  static std::size_t shard_number(std::uint64_t key) { return key >> 58; }
+  static std::uint8_t tag_of(std::uint64_t key) {
+    return std::max<std::uint8_t>(static_cast<std::uint8_t>(key >> 40), 1);
+  }
+  [[nodiscard]] const Shard& shard_of(std::uint64_t key) const { return shards_[shard_number(key)]; }
 
   /// Calls `visit(bucket, slot)` for each slot that may hold the key, until it returns true.
   template <class Visit> void probe(std::uint64_t key, const Visit& visit) const {
@@ -134,7 +143,7 @@ class Store {
   void resize(Shard& shard, std::size_t records);
 
   double growth_;
-  std::array<Shard, 256> shards_;
+  std::array<Shard, shard_count> shards_;
   std::vector<Record*> records_;
   std::vector<Home> homes_;
   std::vector<std::uint32_t> free_numbers_;

@@ -8,7 +8,8 @@ namespace {
 
 /// A user's text as a cell that no spreadsheet runs as a formula.
 std::string text_cell(std::string_view text) {
-  const bool runs = !text.empty() && (std::string_view{"=+-@"}.find(text.front()) != std::string_view::npos || is_blank(text.front()));
+  const bool runs = !text.empty() &&
+                    (std::string_view{"=+-@"}.find(text.front()) != std::string_view::npos || is_blank(text.front()));
   std::string cell = runs ? "'" : "";
   for (const char character : text) cell.append(character == '"' ? 2 : 1, character);
   return text.find_first_of(",;\t\"\r\n") == std::string_view::npos ? cell : '"' + cell + '"';
@@ -17,7 +18,8 @@ std::string text_cell(std::string_view text) {
 template <class Visit> void for_each_column(const Visit& visit) {
   for (std::size_t gauge = 0; gauge < gauges.size(); ++gauge) {
     if (!gauges[gauge].labels[0].empty()) continue;
-    for (std::size_t bound = 0; bound < (gauges[gauge].interval ? bound_suffixes.size() : 1); ++bound) visit(gauge, bound);
+    for (std::size_t bound = 0; bound < (gauges[gauge].interval ? bound_suffixes.size() : 1); ++bound)
+      visit(gauge, bound);
   }
 }
 

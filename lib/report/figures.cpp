@@ -8,7 +8,14 @@ namespace {
 
 constexpr std::array<std::string_view, 16> fpr_grid{"0",   "0.001", "0.005", "0.01", "0.02", "0.05", "0.1", "0.2",
                                                     "0.3", "0.4",   "0.5",   "0.6",  "0.7",  "0.8",  "0.9", "1"};
-constexpr std::array<std::string_view, 12> recall_grid{"0.1", "0.2", "0.3", "0.4", "0.5", "0.6", "0.7", "0.8", "0.9", "0.95", "0.99", "1"};
+constexpr std::array<std::string_view, 12> recall_grid{"0.1", "0.2", "0.3", "0.4",  "0.5",  "0.6",
+                                                       "0.7", "0.8", "0.9", "0.95", "0.99", "1"};
+
+std::vector<double> values_of(std::span<const std::string_view> grid) {
+  std::vector<double> values;
+  for (const auto text : grid) values.push_back(parse_number(text).value_or(0));
+  return values;
+}
 
 double weight_of(const Calibration& bins) {
   Sum weight;
@@ -32,16 +39,23 @@ double threshold_of(double score, const Schema& schema) {
 }
 
 const Calibration& calibration_of(const Summary& examples, const Schema& schema) {
-  return schema.binary() && weight_of(examples.positive_calibration) > 0 ? examples.positive_calibration : examples.top_calibration;
+  return schema.binary() && weight_of(examples.positive_calibration) > 0 ? examples.positive_calibration
+                                                                         : examples.top_calibration;
 }
 
-Figures Figures::of(const Schema& schema, const VersionView& version, const VersionView::Window& window, const Summary& examples) {
+Figures Figures::of(const Schema& schema, const VersionView& version, const VersionView::Window& window,
+                    const Summary& examples) {
   const auto pairs = window.pairs ? std::optional{window.pairs->summary()} : std::nullopt;
-  return {schema, examples, window.predictions.summary(), version.yardsticks, pairs ? &*pairs : nullptr, version.against};
+  return {schema,
+          examples,
+          window.predictions.summary(version.yardsticks.traffic != nullptr),
+          version.yardsticks,
+          pairs ? &*pairs : nullptr,
+          version.against};
 }
 
-Figures::Figures(const Schema& schema, const Summary& examples, const Summary& predictions, const Yardsticks& yardsticks,
-                 const Summary* pairs, std::string_view against)
+Figures::Figures(const Schema& schema, const Summary& examples, const Summary& predictions,
+                 const Yardsticks& yardsticks, const Summary* pairs, std::string_view against)
     : schema_(&schema) {
   samples_.reserve(128);
   const Confusion& confusion = examples.overall.confusion;
@@ -84,7 +98,8 @@ void Figures::put(GaugeId gauge, Figure value, const LabelValues& labels) {
 void Figures::put_interval(GaugeId gauge, const std::optional<Interval>& interval, const LabelValues& labels) {
   if (!interval || !std::isfinite(interval->value + interval->lower + interval->upper)) return;
   std::size_t bound = 0;
-  for (const double value : {interval->value, interval->lower, interval->upper}) samples_.push_back({gauge.index, bound++, labels, value});
+  for (const double value : {interval->value, interval->lower, interval->upper})
+    samples_.push_back({gauge.index, bound++, labels, value});
 }
 
 void Figures::add_confusion(GaugeId gauge, const Confusion& confusion, LabelValues labels, std::size_t at) {
@@ -101,12 +116,14 @@ void Figures::add_confusion(GaugeId gauge, const Confusion& confusion, LabelValu
   if (classes.size() > most_classes_in_full) {
     const auto kept = static_cast<std::ptrdiff_t>(std::min(cells.size(), most_classes_in_full * most_classes_in_full));
     std::ranges::partial_sort(cells, cells.begin() + kept, std::greater{});
-    for (const auto& [weight, place] : std::span{cells.begin(), cells.begin() + kept}) put_cell(place.actual, place.predicted, weight);
+    for (const auto& [weight, place] : std::span{cells.begin(), cells.begin() + kept})
+      put_cell(place.actual, place.predicted, weight);
     return;
   }
   for (const ClassId actual : classes) {
     for (const ClassId predicted : classes) {
-      const auto cell = std::ranges::find(cells, Confusion::Place{actual, predicted}, &std::pair<double, Confusion::Place>::second);
+      const auto cell =
+          std::ranges::find(cells, Confusion::Place{actual, predicted}, &std::pair<double, Confusion::Place>::second);
       put_cell(actual, predicted, cell == cells.end() ? 0 : cell->first);
     }
   }
@@ -169,14 +186,18 @@ void Figures::add_binary_ranking(const Ranking& ranking, const Decisions& decisi
   const Figure auc = ranking.auc();
   for (const ClassId id : schema_->classes) {
     put("class_roc_auc", auc, {schema_->name_of(id)});
-    put("class_average_precision", id == positive.id ? average_precision : reversed(ranking).average_precision(), {schema_->name_of(id)});
+    put("class_average_precision", id == positive.id ? average_precision : reversed(ranking).average_precision(),
+        {schema_->name_of(id)});
   }
   if (!ranking.has_both()) return;
-  for (const auto rate : fpr_grid) put("roc_curve", ranking.recall_at(parse_number(rate).value_or(0)), {rate});
-  for (const auto recall : recall_grid) {
-    const OperatingPoint point = ranking.point_for(parse_number(recall).value_or(0));
-    put("pr_curve", point.precision(), {recall});
-    put("threshold_for_recall", threshold_of(point.threshold, *schema_), {recall});
+  static const std::vector<double> rates = values_of(fpr_grid);
+  static const std::vector<double> recalls = values_of(recall_grid);
+  const auto heights = ranking.recalls_at(rates);
+  for (std::size_t index = 0; index < heights.size(); ++index) put("roc_curve", heights[index], {fpr_grid[index]});
+  const auto points = ranking.points_for(recalls);
+  for (std::size_t index = 0; index < points.size(); ++index) {
+    put("pr_curve", points[index].precision(), {recall_grid[index]});
+    put("threshold_for_recall", threshold_of(points[index].threshold, *schema_), {recall_grid[index]});
   }
 }
 

@@ -28,7 +28,8 @@ class Figures {
   Figures(const Schema& schema, const Summary& examples, const Summary& predictions, const Yardsticks& yardsticks,
           const Summary* pairs = nullptr, std::string_view against = {});
   /// `examples` is the window's own summary, which the caller may need too.
-  static Figures of(const Schema& schema, const VersionView& version, const VersionView::Window& window, const Summary& examples);
+  static Figures of(const Schema& schema, const VersionView& version, const VersionView::Window& window,
+                    const Summary& examples);
 
   [[nodiscard]] const std::vector<Sample>& samples() const { return samples_; }
   [[nodiscard]] Figure get(GaugeId gauge, const LabelValues& labels = {}, std::size_t bound = 0) const;

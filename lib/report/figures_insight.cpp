@@ -8,11 +8,13 @@ namespace recalld {
 namespace {
 
 Figure traffic_share(const Summary& summary, std::size_t segment, double total) {
-  return ratio(segment < summary.segments.size() ? summary.segments[segment].confusion.total().weight.value() : 0, total);
+  return ratio(segment < summary.segments.size() ? summary.segments[segment].confusion.total().weight.value() : 0,
+               total);
 }
 
 const DropTestView* raised_test(const Yardsticks& yardsticks) {
-  const auto found = std::ranges::find_if(yardsticks.drop_tests, [](const DropTestView& one) { return one.test.raised(); });
+  const auto found =
+      std::ranges::find_if(yardsticks.drop_tests, [](const DropTestView& one) { return one.test.raised(); });
   return found == yardsticks.drop_tests.end() ? nullptr : &*found;
 }
 
@@ -44,16 +46,18 @@ void Figures::add_estimates(const Summary& predictions, const Yardsticks& yardst
   const Figure normal = Decisions{yardsticks.reference->overall.confusion, schema_->classes}.recall(schema_->positive);
   if (!estimates.recall || !normal) return;
   const Interval& recall = *estimates.recall;
-  put_interval("estimated_recall_change", Interval{recall.value - *normal, recall.lower - *normal, recall.upper - *normal});
+  put_interval("estimated_recall_change",
+               Interval{recall.value - *normal, recall.lower - *normal, recall.upper - *normal});
   const Figure realized = decisions.recall(schema_->positive);
   if (raised_test(yardsticks) == nullptr || !realized) return;
-  if (const Figure explained = ratio(*normal - recall.value, *normal - *realized)) put("recall_drop_explained_ratio", std::clamp(*explained, 0.0, 1.0));
+  if (const Figure explained = ratio(*normal - recall.value, *normal - *realized))
+    put("recall_drop_explained_ratio", std::clamp(*explained, 0.0, 1.0));
 }
 
 void Figures::add_remedy(const Ranking& ranking, const Yardsticks& yardsticks) {
   const DropTestView* raised = raised_test(yardsticks);
   if (raised == nullptr || !raised->baseline || ranking.positives <= 0) return;
-  const OperatingPoint point = ranking.point_for(*raised->baseline);
+  const OperatingPoint point = ranking.points_for(std::array{*raised->baseline}).front();
   put("restoring_threshold", threshold_of(point.threshold, *schema_));
   put("restoring_precision", point.precision());
 }

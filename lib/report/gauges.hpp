@@ -1,6 +1,7 @@
 #pragma once
 
-// The window gauges. Each is declared here and nowhere else: every format follows this table, and a test holds the docs to it.
+// The window gauges. Each is declared here and nowhere else: every format follows this table, and a test holds the docs
+// to it.
 
 #include <algorithm>
 #include <array>
@@ -53,8 +54,12 @@ inline constexpr auto gauges = std::to_array<Gauge>({
     {"pr_curve", {"recall"}, "Precision at a recall."},
     {"threshold_for_recall", {"recall"}, "The highest threshold that reaches a recall."},
     {"segment_window_examples", {"segment", "value"}, "Examples with a segment value."},
-    {"segment_confusion", {"segment", "value", "actual", "predicted"}, "Weight in a confusion cell, for a segment value."},
-    {"segment_misses", {"segment", "value"}, "Weight of false negatives, or of wrong decisions if not binary, for a segment value."},
+    {"segment_confusion",
+     {"segment", "value", "actual", "predicted"},
+     "Weight in a confusion cell, for a segment value."},
+    {"segment_misses",
+     {"segment", "value"},
+     "Weight of false negatives, or of wrong decisions if not binary, for a segment value."},
     {"segment_accuracy", {"segment", "value"}, "Accuracy for a segment value.", true},
     {"segment_precision", {"segment", "value"}, "Precision for a segment value."},
     {"segment_recall", {"segment", "value"}, "Recall for a segment value.", true},
@@ -71,7 +76,9 @@ inline constexpr auto gauges = std::to_array<Gauge>({
     {"estimated_roc_auc", {}, "ROC AUC expected from the scores alone.", true},
     {"estimated_recall_change", {}, "Estimated recall less the recall of the reference.", true},
     {"score_psi", {}, "Population stability index of the scores against the reference."},
-    {"recall_drop_explained_ratio", {}, "Share of a raised recall drop that the estimate shows too: 1 if the inputs moved."},
+    {"recall_drop_explained_ratio",
+     {},
+     "Share of a raised recall drop that the estimate shows too: 1 if the inputs moved."},
     {"restoring_threshold", {}, "The threshold that would restore baseline recall, while a drop is raised."},
     {"restoring_precision", {}, "Precision at that threshold."},
     {"paired_examples", {"against"}, "Examples that this version and another both scored."},

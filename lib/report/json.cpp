@@ -25,7 +25,8 @@ Json points_of(const Ranking& ranking, const Schema& schema) {
   ranking.descend([&](const Slice& slice, double hits, double false_alarms) {
     hits += slice.positives;
     false_alarms += slice.negatives;
-    const double way = ratio(hits, ranking.positives).value_or(0) + std::sqrt(ratio(false_alarms, ranking.negatives).value_or(0));
+    const double way =
+        ratio(hits, ranking.positives).value_or(0) + std::sqrt(ratio(false_alarms, ranking.negatives).value_or(0));
     if (way < next && &slice != &ranking.slices.back()) return;
     next = way + (2.0 / curve_points);
     points.push_back({schema.binary() ? threshold_of(slice.low, schema) : slice.low, hits, false_alarms});
@@ -40,11 +41,15 @@ Json score_bins_of(const Ranking& ranking, const Schema& schema) {
   const auto edge = [&](std::size_t index) { return std::lerp(low, high, static_cast<double>(index) / score_bins); };
   std::vector<double> edges;
   for (std::size_t index = 1; index < score_bins; ++index) {
-    edges.push_back(type == ScoreType::logit && schema.binary() ? std::log(edge(index) / (1 - edge(index))) : edge(index));
+    edges.push_back(type == ScoreType::logit && schema.binary() ? std::log(edge(index) / (1 - edge(index)))
+                                                                : edge(index));
   }
   Json bins = Json::array();
   for (const Slice& part : ranking.between(edges)) {
-    bins.push_back({{"low", edge(bins.size())}, {"high", edge(bins.size() + 1)}, {"positives", part.positives}, {"negatives", part.negatives}});
+    bins.push_back({{"low", edge(bins.size())},
+                    {"high", edge(bins.size() + 1)},
+                    {"positives", part.positives},
+                    {"negatives", part.negatives}});
   }
   return bins;
 }
@@ -54,18 +59,27 @@ void add_charts(Json& out, const Schema& schema, const Summary& examples, const 
     if ((schema.binary() && id != schema.positive) || out["curves"].size() == most_classes_in_full) continue;
     const Ranking ranking{scores_of(examples, id, schema.positive)};
     if (ranking.slices.empty()) continue;
-    out["curves"].push_back({{"class", schema.name_of(id)}, {"positives", ranking.positives}, {"negatives", ranking.negatives},
-                             {"points", points_of(ranking, schema)}, {"scores", score_bins_of(ranking, schema)}});
+    out["curves"].push_back({{"class", schema.name_of(id)},
+                             {"positives", ranking.positives},
+                             {"negatives", ranking.negatives},
+                             {"points", points_of(ranking, schema)},
+                             {"scores", score_bins_of(ranking, schema)}});
   }
   for (const auto& bin : calibration_of(examples, schema)) {
     const double weight = bin.weight.value();
-    if (weight > 0) out["calibration"].push_back({{"score", bin.probability.value() / weight}, {"frequency", bin.hits.value() / weight}, {"weight", weight}});
+    if (weight > 0)
+      out["calibration"].push_back(
+          {{"score", bin.probability.value() / weight}, {"frequency", bin.hits.value() / weight}, {"weight", weight}});
   }
   for (const TimelinePoint& point : timeline) {
     const auto recall = point.recall.interval();
     if (!recall) continue;
-    out["timeline"].push_back({{"time", seconds(point.time)}, {"position", point.position > 0 ? Json(point.position) : Json()}, {"recall", recall->value},
-                               {"lower", recall->lower}, {"upper", recall->upper}, {"positives", point.recall.whole}});
+    out["timeline"].push_back({{"time", seconds(point.time)},
+                               {"position", point.position > 0 ? Json(point.position) : Json()},
+                               {"recall", recall->value},
+                               {"lower", recall->lower},
+                               {"upper", recall->upper},
+                               {"positives", point.recall.whole}});
   }
 }
 
@@ -76,7 +90,8 @@ void add_labelled(Json& out, const Figures& figures) {
     const auto [place, is_new] = places.try_emplace({list, {sample.labels[0], sample.labels[1]}}, out[list].size());
     Json& item = out[list][place->second];
     const auto& names = gauges[sample.gauge].labels;
-    for (std::size_t index = 0; is_new && index < 2 && !names[index].empty(); ++index) item[std::string{names[index]}] = sample.labels[index];
+    for (std::size_t index = 0; is_new && index < 2 && !names[index].empty(); ++index)
+      item[std::string{names[index]}] = sample.labels[index];
     return item;
   };
   for (const Sample& sample : figures.samples()) {
@@ -87,7 +102,8 @@ void add_labelled(Json& out, const Figures& figures) {
     if (name == "confusion") {
       entry("confusion", sample)["weight"] = sample.value;
     } else if (name == "segment_confusion") {
-      entry("segments", sample)["confusion"].push_back({{"actual", sample.labels[2]}, {"predicted", sample.labels[3]}, {"weight", sample.value}});
+      entry("segments", sample)["confusion"].push_back(
+          {{"actual", sample.labels[2]}, {"predicted", sample.labels[3]}, {"weight", sample.value}});
     } else if (labels[0] == "class" || labels[0] == "segment") {
       entry(labels[0] == "class" ? "classes" : "segments", sample)["figures"][rest] = sample.value;
     } else if (labels[0] == "against") {
@@ -107,7 +123,8 @@ Json window_json(const Schema& schema, const VersionView& version, const Version
     if (gauges[sample.gauge].labels[0].empty()) out["figures"][sample.name()] = sample.value;
   }
   if (brief) return out;
-  for (const char* list : {"classes", "confusion", "segments", "curves", "calibration", "timeline"}) out[list] = Json::array();
+  for (const char* list : {"classes", "confusion", "segments", "curves", "calibration", "timeline"})
+    out[list] = Json::array();
   out["paired"] = nullptr;
   add_labelled(out, figures);
   const auto steps = window.examples.timeline(schema.positive);
@@ -118,19 +135,28 @@ Json window_json(const Schema& schema, const VersionView& version, const Version
 Json version_json(const Schema& schema, const VersionView& version, bool brief) {
   const Yardsticks& yardsticks = version.yardsticks;
   const char* source = yardsticks.reference_is_learned ? "learned" : "file";
-  Json out{{"name", version.name}, {"reference", {{"source", yardsticks.reference ? source : "none"}, {"reason", yardsticks.reason}}}};
+  Json out{{"name", version.name},
+           {"reference", {{"source", yardsticks.reference ? source : "none"}, {"reason", yardsticks.reason}}}};
   for (const char* list : {"drop_tests", "drops", "missed", "windows"}) out[list] = Json::array();
   for (const auto& [id, test, baseline] : yardsticks.drop_tests) {
-    out["drop_tests"].push_back({{"class", schema.name_of(id)}, {"raised", test.raised()}, {"baseline", or_null(baseline)},
+    out["drop_tests"].push_back({{"class", schema.name_of(id)},
+                                 {"raised", test.raised()},
+                                 {"baseline", or_null(baseline)},
                                  {"since", seconds(test.raised() ? test.since() : no_time)},
                                  {"recall_since", or_null(test.raised() ? test.recall_since() : std::nullopt)}});
   }
   for (const Drop& drop : version.drops) {
-    out["drops"].push_back({{"class", schema.name_of(drop.id)}, {"start", seconds(drop.start)}, {"end", seconds(drop.end)},
-                            {"start_position", drop.start_position}, {"end_position", drop.end_position ? Json(*drop.end_position) : Json()}});
+    out["drops"].push_back({{"class", schema.name_of(drop.id)},
+                            {"start", seconds(drop.start)},
+                            {"end", seconds(drop.end)},
+                            {"start_position", drop.start_position},
+                            {"end_position", drop.end_position ? Json(*drop.end_position) : Json()}});
   }
   for (const auto& [id, time, example] : brief ? std::span<const Miss>{} : std::span{version.missed}) {
-    out["missed"].push_back({{"id", id}, {"time", seconds(time)}, {"actual", schema.name_of(example.actual)}, {"predicted", schema.name_of(example.predicted)},
+    out["missed"].push_back({{"id", id},
+                             {"time", seconds(time)},
+                             {"actual", schema.name_of(example.actual)},
+                             {"predicted", schema.name_of(example.predicted)},
                              {"score", example.has_score() ? Json(threshold_of(example.score(), schema)) : Json()}});
   }
   for (const auto& window : version.windows) out["windows"].push_back(window_json(schema, version, window, brief));
@@ -144,17 +170,25 @@ void add_intake(Json& out, const IntakeView& intake) {
   }
   const JoinCounts& join = intake.join;
   const double delays = std::accumulate(join.delays.begin(), join.delays.end(), 0.0);
-  out["join"] = {{"waiting_predictions", join.waiting_predictions}, {"waiting_outcomes", join.waiting_outcomes}, {"sample_ratio", intake.sample_ratio},
-                 {"armed", intake.armed}, {"holdback_seconds", to_seconds(intake.holdback)}, {"mean_label_delay_seconds", or_null(ratio(join.delay_seconds, delays))}};
-  for (std::size_t result = 0; result < join.results.size(); ++result) out["join"]["results"][std::string{join_result_names[result]}] = join.results[result];
+  out["join"] = {{"waiting_predictions", join.waiting_predictions},
+                 {"waiting_outcomes", join.waiting_outcomes},
+                 {"sample_ratio", intake.sample_ratio},
+                 {"armed", intake.armed},
+                 {"holdback_seconds", to_seconds(intake.holdback)},
+                 {"mean_label_delay_seconds", or_null(ratio(join.delay_seconds, delays))}};
+  for (std::size_t result = 0; result < join.results.size(); ++result)
+    out["join"]["results"][std::string{join_result_names[result]}] = join.results[result];
 }
 
 Json model_json(const ModelView& model, bool brief) {
   static constexpr std::array score_types{"probability", "logit", "raw"};
   const Schema& schema = *model.schema;
-  Json out{{"name", schema.model}, {"classes", Json::array()}, {"positive", schema.binary() ? Json(schema.name_of(schema.positive)) : Json()},
+  Json out{{"name", schema.model},
+           {"classes", Json::array()},
+           {"positive", schema.binary() ? Json(schema.name_of(schema.positive)) : Json()},
            {"score_type", score_types.at(static_cast<std::size_t>(schema.settings->score_type))},
-           {"threshold", or_null(schema.settings->effective_threshold())}, {"versions", Json::array()}};
+           {"threshold", or_null(schema.settings->effective_threshold())},
+           {"versions", Json::array()}};
   for (const ClassId id : schema.classes) out["classes"].push_back(schema.name_of(id));
   add_intake(out, model.intake.value_or(IntakeView{}));
   for (const VersionView& version : model.versions) out["versions"].push_back(version_json(schema, version, brief));
@@ -181,7 +215,11 @@ Json rejections_json(const View& view) {
 }
 
 Json period_json(const PeriodRow& row) {
-  Json out{{"model", row.model}, {"version", row.version}, {"start", row.start}, {"end", row.end}, {"recall_drop", row.dropped}};
+  Json out{{"model", row.model},
+           {"version", row.version},
+           {"start", row.start},
+           {"end", row.end},
+           {"recall_drop", row.dropped}};
   for (const auto& [key, value] : row.values) out["figures"][Sample{key.first, key.second}.name()] = value;
   return out;
 }
@@ -191,18 +229,27 @@ Json period_json(const PeriodRow& row) {
 std::string render_json(const View& view, const JsonContext& context) {
   std::uint64_t lost = 0;
   for (const auto& [source, count] : view.lost) lost += count;
-  Json out{{"recalld", RECALLD_VERSION}, {"now", to_seconds(view.now)}, {"mode", context.mode}, {"inputs", Json::array()}, {"shards", Json::array()},
-           {"join", {{"bytes", view.join_bytes}, {"limit_bytes", view.join_limit}}}, {"rejections", rejections_json(view)}, {"lost_messages", lost}};
+  Json out{{"recalld", RECALLD_VERSION},
+           {"now", to_seconds(view.now)},
+           {"mode", context.mode},
+           {"inputs", Json::array()},
+           {"shards", Json::array()},
+           {"join", {{"bytes", view.join_bytes}, {"limit_bytes", view.join_limit}}},
+           {"rejections", rejections_json(view)},
+           {"lost_messages", lost}};
   for (const auto& [kind, address] : context.inputs) out["inputs"].push_back({{"kind", kind}, {"address", address}});
   for (const ShardView& shard : view.shards) {
-    out["shards"].push_back({{"shard", shard.name}, {"last_summary", seconds(shard.last_summary.value_or(no_time))}, {"stale", shard.stale}});
+    out["shards"].push_back({{"shard", shard.name},
+                             {"last_summary", seconds(shard.last_summary.value_or(no_time))},
+                             {"stale", shard.stale}});
   }
   for (const PeriodRow& row : context.periods) out["periods"].push_back(period_json(row));
   // A model at a time: the tree for a thousand would take many times the memory of its text.
   std::string text = text_of(out);
   text.pop_back();
   text += R"(,"models":[)";
-  for (const ModelView& model : view.models) text.append(text.back() == '[' ? "" : ",").append(text_of(model_json(model, context.brief)));
+  for (const ModelView& model : view.models)
+    text.append(text.back() == '[' ? "" : ",").append(text_of(model_json(model, context.brief)));
   return text + "]}\n";
 }
 

@@ -7,9 +7,12 @@ namespace recalld {
 /// What is kept of a period once it is over: its gauges that have no further label.
 struct PeriodRow {
   PeriodRow(const Schema& schema, std::string version_name, const Period& period, const Figures& figures)
-      : model(schema.model), version(std::move(version_name)), timed(period.start != no_time),
+      : model(schema.model),
+        version(std::move(version_name)),
+        timed(period.start != no_time),
         start(timed ? format_time(period.start) : std::to_string(period.first)),
-        end(timed ? format_time(period.end) : std::to_string(period.last)), dropped(period.dropped) {
+        end(timed ? format_time(period.end) : std::to_string(period.last)),
+        dropped(period.dropped) {
     for (const Sample& sample : figures.samples()) {
       if (gauges[sample.gauge].labels[0].empty()) values[{sample.gauge, sample.bound}] = sample.value;
     }

@@ -70,7 +70,8 @@ InputConfig read_input(const Entry& entry, const Config& config) {
     for (const auto& item : value.items()) input.address += (input.address.empty() ? "" : ",") + item.text();
     readers.emplace_back(*kind, [](const Entry&) {});
   }
-  if (input.address.empty()) entry.fail("an input needs one of zmq_pull, zmq_sub, kafka or kafka_summaries, with its address");
+  if (input.address.empty())
+    entry.fail("an input needs one of zmq_pull, zmq_sub, kafka or kafka_summaries, with its address");
 
   const auto accept = [&](bool applies, const Entry::Readers& more) {
     if (applies) readers.insert(readers.end(), more.begin(), more.end());
@@ -83,9 +84,11 @@ InputConfig read_input(const Entry& entry, const Config& config) {
          {{"curve_client_keys_file", [&](const Entry& value) { input.curve_client_keys_file = value.path(); }}});
   accept(input.kind == Kind::zmq_sub,
          {{"curve_server_key", [&](const Entry& value) { input.curve_server_key = value.text(); }}});
-  accept(input.kind == Kind::kafka, {{"shard", [&](const Entry& value) { read_shard(value, input); }},
-                                     {"summary_topic", [&](const Entry& value) { input.summary_topic = value.name(); }}});
-  accept(!zmq, {{"properties", [&](const Entry& value) {
+  accept(input.kind == Kind::kafka,
+         {{"shard", [&](const Entry& value) { read_shard(value, input); }},
+          {"summary_topic", [&](const Entry& value) { input.summary_topic = value.name(); }}});
+  accept(!zmq, {{"properties",
+                 [&](const Entry& value) {
                    for (const auto& [key, property] : value.members()) input.properties[key] = property.text();
                  }},
                 {"property_files", [&](const Entry& value) {
@@ -108,7 +111,8 @@ void read_inputs(const Entry& entry, Config& config) {
       if (other.kind == Kind::kafka_summaries || input.kind == Kind::kafka_summaries) {
         item.fail("an instance that merges shards takes no other input");
       }
-      if (!other.summary_topic.empty() && !input.summary_topic.empty()) item.fail("only one input may have a summary_topic");
+      if (!other.summary_topic.empty() && !input.summary_topic.empty())
+        item.fail("only one input may have a summary_topic");
     }
     config.inputs.push_back(input);
   }
@@ -123,7 +127,8 @@ void read_security(const Entry& entry, Security& security) {
       {"tls_cert_file", [&](const Entry& value) { security.tls_cert_file = value.path(); }},
       {"tls_key_file", [&](const Entry& value) { security.tls_key_file = value.path(); }},
   });
-  if (security.tls_cert_file.empty() != security.tls_key_file.empty()) entry.fail("TLS needs both tls_cert_file and tls_key_file");
+  if (security.tls_cert_file.empty() != security.tls_key_file.empty())
+    entry.fail("TLS needs both tls_cert_file and tls_key_file");
   if (security.metrics_auth && security.token_file.empty()) entry.fail("metrics_auth needs a token_file");
 }
 
@@ -162,7 +167,8 @@ ModelSettings model_settings(ModelSettings settings, const Entry& entry, const E
   read_model(flags, settings);
   const Entry& blamed = flags.members().empty() ? entry : flags;
   check_model(blamed, settings);
-  if (settings.classes.size() > limits.classes) blamed.fail("there are more classes than limits.classes admits; raise it");
+  if (settings.classes.size() > limits.classes)
+    blamed.fail("there are more classes than limits.classes admits; raise it");
   return settings;
 }
 
@@ -191,19 +197,21 @@ Config parse_config(const std::string& yaml, const std::string& file, const Over
   std::optional<Entry> defaults;
   std::optional<Entry> models;
   Entry::Readers readers = mapping_readers(config.mapping);
-  readers.insert(readers.begin(), {
-      {"listen", [&](const Entry& value) {
-         const auto address = parse_host_port(value.text());
-         if (!address) value.expected("HOST:PORT, such as 127.0.0.1:19647");
-         config.listen = *address;
-       }},
-      {"state_dir", [&](const Entry& value) { config.state_dir = value.path(); }},
-      {"inputs", [&](const Entry& value) { inputs.emplace(value); }},
-      {"defaults", [&](const Entry& value) { defaults.emplace(value); }},
-      {"models", [&](const Entry& value) { models.emplace(value); }},
-      {"limits", [&](const Entry& value) { read_limits(value, config.settings.limits); }},
-      {"security", [&](const Entry& value) { read_security(value, config.security); }},
-  });
+  readers.insert(readers.begin(),
+                 {
+                     {"listen",
+                      [&](const Entry& value) {
+                        const auto address = parse_host_port(value.text());
+                        if (!address) value.expected("HOST:PORT, such as 127.0.0.1:19647");
+                        config.listen = *address;
+                      }},
+                     {"state_dir", [&](const Entry& value) { config.state_dir = value.path(); }},
+                     {"inputs", [&](const Entry& value) { inputs.emplace(value); }},
+                     {"defaults", [&](const Entry& value) { defaults.emplace(value); }},
+                     {"models", [&](const Entry& value) { models.emplace(value); }},
+                     {"limits", [&](const Entry& value) { read_limits(value, config.settings.limits); }},
+                     {"security", [&](const Entry& value) { read_security(value, config.security); }},
+                 });
   Entry::parse(yaml, file).read(readers);
   const Entry top_flags = Entry::flags(overrides.top, "--");
   top_flags.read(readers);
@@ -227,7 +235,8 @@ Config parse_config(const std::string& yaml, const std::string& file, const Over
     for (const auto& [name, entry] : models->members()) {
       settings.models[name] = model_settings(settings.defaults, entry, flags, settings.limits);
     }
-    if (settings.models.size() > settings.limits.models) models->fail("there are more models than limits.models admits; raise it");
+    if (settings.models.size() > settings.limits.models)
+      models->fail("there are more models than limits.models admits; raise it");
   }
   return config;
 }

@@ -9,11 +9,23 @@
 namespace recalld {
 
 enum class Field : std::uint8_t {
-  model, id, score, actual, predicted, version, time, scores, segments, confidence, weight, source, seq
+  model,
+  id,
+  score,
+  actual,
+  predicted,
+  version,
+  time,
+  scores,
+  segments,
+  confidence,
+  weight,
+  source,
+  seq
 };
-inline constexpr std::array<std::string_view, 13> field_names{
-    "model", "id", "score", "actual", "predicted", "version", "time", "scores", "segments", "confidence", "weight",
-    "source", "seq"};
+inline constexpr std::array<std::string_view, 13> field_names{"model",   "id",     "score",  "actual",   "predicted",
+                                                              "version", "time",   "scores", "segments", "confidence",
+                                                              "weight",  "source", "seq"};
 
 /// How to read one input's events.
 struct Mapping {

@@ -109,9 +109,9 @@ std::uint64_t Entry::integer(std::uint64_t least, std::uint64_t most) const {
 }
 
 std::uint64_t Entry::bytes(std::uint64_t least, std::uint64_t most) const {
-  static const std::map<std::string, double> units{
-      {"", 1},         {"b", 1},       {"kb", 1e3},     {"mb", 1e6},    {"gb", 1e9},    {"kib", 0x1p10},
-      {"mib", 0x1p20}, {"gib", 0x1p30}, {"ki", 0x1p10}, {"mi", 0x1p20}, {"gi", 0x1p30}};
+  static const std::map<std::string, double> units{{"", 1},        {"b", 1},        {"kb", 1e3},     {"mb", 1e6},
+                                                   {"gb", 1e9},    {"kib", 0x1p10}, {"mib", 0x1p20}, {"gib", 0x1p30},
+                                                   {"ki", 0x1p10}, {"mi", 0x1p20},  {"gi", 0x1p30}};
   const std::string_view all = scalar();
   const auto digits = std::min(all.find_first_not_of("0123456789."), all.size());
   const auto unit = units.find(lowercase(trim(all.substr(digits))));

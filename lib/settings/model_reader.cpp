@@ -72,11 +72,16 @@ void read_model(const Entry& entry, ModelSettings& settings) {
   entry.read({
       {"classes", [&](const Entry& value) { settings.classes = read_classes(value); }},
       {"positive", [&](const Entry& value) { settings.positive = read_class(value); }},
-      {"score_type", [&](const Entry& value) { settings.score_type = static_cast<ScoreType>(value.choice(score_types)); }},
+      {"score_type",
+       [&](const Entry& value) { settings.score_type = static_cast<ScoreType>(value.choice(score_types)); }},
       {"threshold", [&](const Entry& value) { settings.threshold = value.number(-largest, largest); }},
       {"windows", [&](const Entry& value) { settings.windows = read_windows(value); }},
       {"wait", [&](const Entry& value) { settings.wait = wait.emplace(value).duration(1); }},
-      {"settle", [&](const Entry& value) { settings.settle = value.duration(0); settle_given = true; }},
+      {"settle",
+       [&](const Entry& value) {
+         settings.settle = value.duration(0);
+         settle_given = true;
+       }},
       {"default_actual", [&](const Entry& value) { settings.default_actual = read_class(value); }},
       {"segments", [&](const Entry& value) { settings.segments = value.names(); }},
       {"reference", [&](const Entry& value) { settings.reference_path = value.is_null() ? "" : value.path(); }},
@@ -84,7 +89,8 @@ void read_model(const Entry& entry, ModelSettings& settings) {
       {"recall_tolerance", [&](const Entry& value) { settings.recall_tolerance = value.number(0.001, 0.5); }},
       {"compare_to", [&](const Entry& value) { settings.compare_to = value.name(); }},
       {"costs", [&](const Entry& value) { settings.costs = read_costs(value); }},
-      {"generation", [&](const Entry& value) { settings.generation = static_cast<std::int64_t>(value.integer(0, 1U << 31)); }},
+      {"generation",
+       [&](const Entry& value) { settings.generation = static_cast<std::int64_t>(value.integer(0, 1U << 31)); }},
   });
   if (wait && settle_given && settings.wait < settings.settle) wait->expected("a wait at least as long as settle");
 }
@@ -111,10 +117,15 @@ void check_model(const Entry& entry, const ModelSettings& settings) {
     fail("positive", "only a model with two classes has a positive one; remove the key");
   }
   if (!settings.default_actual.empty() && !settings.settle) {
-    fail("default_actual", "needs `settle`, the age at which a prediction with no label takes it, such as `settle: 3d`");
+    fail("default_actual",
+         "needs `settle`, the age at which a prediction with no label takes it, such as `settle: 3d`");
   }
-  if (settings.threshold && settings.score_type != ScoreType::raw && (*settings.threshold < 0 || *settings.threshold > 1)) {
-    fail("threshold", fmt::format("found {}; expected a probability from 0 to 1, also for logits; other scales need `score_type: raw`", *settings.threshold));
+  if (settings.threshold && settings.score_type != ScoreType::raw &&
+      (*settings.threshold < 0 || *settings.threshold > 1)) {
+    fail("threshold",
+         fmt::format(
+             "found {}; expected a probability from 0 to 1, also for logits; other scales need `score_type: raw`",
+             *settings.threshold));
   }
 }
 

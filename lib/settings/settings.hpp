@@ -1,6 +1,7 @@
 #pragma once
 
-// What the engine can be told. These are saved with its state, so that a log replays under the rules it was written under.
+// What the engine can be told. These are saved with its state, so that a log replays under the rules it was written
+// under.
 
 #include <cstdint>
 #include <map>
@@ -81,7 +82,7 @@ struct Limits {
   std::uint64_t predictions_per_id = 16;
   std::uint64_t line_size = 1 << 20;
   std::uint64_t message_size = 16 << 20;
-  std::uint64_t queue_size = 8 << 20;
+  std::uint64_t queue_size = 4 << 20;
   std::uint64_t queued_messages = 1000;
   std::uint64_t log_size = 64 << 20;
   std::uint64_t connections = 512;

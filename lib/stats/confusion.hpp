@@ -38,23 +38,20 @@ class Confusion {
     template <class Archive> void serialize(Archive& archive) { archive(weight, squares, examples); }
   };
 
-  void add(Place place, const Cell& cell) {
-    if ((place.actual | place.predicted | place.rival) <= 1) [[likely]] {
-      if (place.rival == 0) {
-        binary_[(place.actual * 2U) + place.predicted] += cell;
-        return;
-      }
-    }
-    others_[(std::uint64_t{place.actual} << 32) | (std::uint64_t{place.predicted} << 16) | place.rival] += cell;
+  [[gnu::always_inline]] void add(Place place, const Cell& cell) {
+    const bool binary = (place.actual | place.predicted | (place.rival * 2)) <= 1;
+    (binary ? binary_[(place.actual * 2U) + place.predicted] : other(place)) += cell;
   }
 
   /// Calls `visit(place, cell)` for each cell that holds an example, in no fixed order.
   template <class Visit> void for_each(const Visit& visit) const {
     for (std::size_t index = 0; index < binary_.size(); ++index) {
-      if (binary_[index].examples > 0) visit(Place{static_cast<ClassId>(index / 2), static_cast<ClassId>(index % 2)}, binary_[index]);
+      if (binary_[index].examples > 0)
+        visit(Place{static_cast<ClassId>(index / 2), static_cast<ClassId>(index % 2)}, binary_[index]);
     }
     for (const auto& [key, cell] : others_) {
-      if (cell.examples > 0) visit(Place{static_cast<ClassId>(key >> 32), static_cast<ClassId>(key >> 16), static_cast<ClassId>(key)}, cell);
+      if (cell.examples > 0)
+        visit(Place{static_cast<ClassId>(key >> 32), static_cast<ClassId>(key >> 16), static_cast<ClassId>(key)}, cell);
     }
   }
 
@@ -77,6 +74,10 @@ class Confusion {
   }
 
  private:
+  [[gnu::noinline]] Cell& other(Place place) {
+    return others_[(std::uint64_t{place.actual} << 32) | (std::uint64_t{place.predicted} << 16) | place.rival];
+  }
+
   std::array<Cell, 4> binary_{};
   boost::unordered_flat_map<std::uint64_t, Cell> others_;
 };

@@ -52,8 +52,9 @@ Decisions::Decisions(const Confusion& confusion, std::span<const ClassId> classe
     const Margins& one = margins[id];
     const Cell negatives = less(decided, one.actual);
     by_class.push_back({id, share(one.hits, one.actual), share(one.hits, one.predicted),
-                        share(negatives.weight - (one.predicted.weight - one.hits), negatives), one.support.weight.value(),
-                        effective_size(one.support), effective_size(less(all, one.support))});
+                        share(negatives.weight - (one.predicted.weight - one.hits), negatives),
+                        one.support.weight.value(), effective_size(one.support),
+                        effective_size(less(all, one.support))});
   }
 }
 

@@ -37,7 +37,9 @@ struct ClassDecisions {
   double rest_size = 0;
 
   [[nodiscard]] Figure f1() const { return ratio(2 * recall.part, recall.whole + precision.whole); }
-  [[nodiscard]] Figure false_positive_rate() const { return ratio(specificity.whole - specificity.part, specificity.whole); }
+  [[nodiscard]] Figure false_positive_rate() const {
+    return ratio(specificity.whole - specificity.part, specificity.whole);
+  }
 };
 
 struct Decisions {
@@ -56,10 +58,18 @@ struct Decisions {
     }
     return average.value();
   }
-  [[nodiscard]] Figure recall(ClassId positive) const { return headline(positive, [](const auto& one) { return one.recall.value(); }); }
-  [[nodiscard]] Figure precision(ClassId positive) const { return headline(positive, [](const auto& one) { return one.precision.value(); }); }
-  [[nodiscard]] Figure f1(ClassId positive) const { return headline(positive, [](const auto& one) { return one.f1(); }); }
-  [[nodiscard]] const ClassDecisions& of(ClassId id) const { return *std::ranges::find(by_class, id, &ClassDecisions::id); }
+  [[nodiscard]] Figure recall(ClassId positive) const {
+    return headline(positive, [](const auto& one) { return one.recall.value(); });
+  }
+  [[nodiscard]] Figure precision(ClassId positive) const {
+    return headline(positive, [](const auto& one) { return one.precision.value(); });
+  }
+  [[nodiscard]] Figure f1(ClassId positive) const {
+    return headline(positive, [](const auto& one) { return one.f1(); });
+  }
+  [[nodiscard]] const ClassDecisions& of(ClassId id) const {
+    return *std::ranges::find(by_class, id, &ClassDecisions::id);
+  }
 
   [[nodiscard]] Figure majority_accuracy() const;
   [[nodiscard]] Figure mcc() const;

@@ -55,7 +55,8 @@ void DropTest::accept() {
 void Trail::add(bool hit) {
   const std::size_t at = positives++ % kept;
   if (at / 8 >= bits.size()) bits.resize((at / 8) + 1);
-  bits[at / 8] = static_cast<std::uint8_t>((bits[at / 8] & ~(1U << (at % 8))) | (static_cast<unsigned>(hit) << (at % 8)));
+  bits[at / 8] =
+      static_cast<std::uint8_t>((bits[at / 8] & ~(1U << (at % 8))) | (static_cast<unsigned>(hit) << (at % 8)));
   hits += hit ? 1 : 0;
 }
 
@@ -68,7 +69,8 @@ std::vector<bool> Trail::after(const Trail& earlier) const {
     const std::size_t at = number % kept;
     recent.push_back(at / 8 < bits.size() && ((bits[at / 8] >> (at % 8)) & 1) != 0);
   }
-  const double older_hits = static_cast<double>(hits - earlier.hits) - static_cast<double>(std::ranges::count(recent, true));
+  const double older_hits =
+      static_cast<double>(hits - earlier.hits) - static_cast<double>(std::ranges::count(recent, true));
   const double recall = ratio(older_hits, static_cast<double>(count - exact)).value_or(0);
   std::vector<bool> all(std::min(count - exact, most));
   for (std::size_t index = 0; index < all.size(); ++index) {

@@ -26,10 +26,14 @@ class DropTest {
   void accept();
 
   [[nodiscard]] bool raised() const { return raised_; }
-  [[nodiscard]] Figure baseline(const Rule& rule) const { return rule.baseline || learned_ <= 0 ? rule.baseline : learned_; }
+  [[nodiscard]] Figure baseline(const Rule& rule) const {
+    return rule.baseline || learned_ <= 0 ? rule.baseline : learned_;
+  }
   /// When the evidence for a drop began to build, and recall since then.
   [[nodiscard]] Instant since() const { return since_; }
-  [[nodiscard]] Figure recall_since() const { return ratio(static_cast<double>(hits_since_), static_cast<double>(positives_since_)); }
+  [[nodiscard]] Figure recall_since() const {
+    return ratio(static_cast<double>(hits_since_), static_cast<double>(positives_since_));
+  }
   [[nodiscard]] std::uint64_t drops() const { return drops_; }
 
   template <class Archive> void serialize(Archive& archive) {

@@ -11,11 +11,13 @@ class ScoreMap {
   };
 
   /// `size` is the effective number of the reference's examples.
-  ScoreMap(const Ranking& reference, double size) : size_per_weight_(size / (reference.positives + reference.negatives)) {
+  ScoreMap(const Ranking& reference, double size)
+      : size_per_weight_(size / (reference.positives + reference.negatives)) {
     for (auto slice = reference.slices.rbegin(); slice != reference.slices.rend(); ++slice) {
       Block block{*slice};
       for (; !blocks_.empty() && blocks_.back().frequency() >= block.frequency(); blocks_.pop_back()) {
-        block = {{blocks_.back().low, block.high, blocks_.back().positives + block.positives, blocks_.back().negatives + block.negatives}};
+        block = {{blocks_.back().low, block.high, blocks_.back().positives + block.positives,
+                  blocks_.back().negatives + block.negatives}};
       }
       blocks_.push_back(block);
     }
@@ -117,10 +119,12 @@ class Expectation {
       const Slice& slice = predictions_->slices[index];
       const auto [if_flagged, if_not] = effect(index);
       const double frequency = labels_.slices[index].positives / slice.weight();
-      variance += frequency * (1 - frequency) * unit_ * ((slice.positives * if_flagged * if_flagged) + (slice.negatives * if_not * if_not));
+      variance += frequency * (1 - frequency) * unit_ *
+                  ((slice.positives * if_flagged * if_flagged) + (slice.negatives * if_not * if_not));
       by_block[blocks_[index]] += (slice.positives * if_flagged) + (slice.negatives * if_not);
     }
-    for (std::size_t block = 0; block < by_block.size(); ++block) variance += by_block[block] * by_block[block] * map_->variance(block);
+    for (std::size_t block = 0; block < by_block.size(); ++block)
+      variance += by_block[block] * by_block[block] * map_->variance(block);
     return variance;
   }
 
@@ -151,7 +155,8 @@ struct Guesses {
 
 /// Calls `visit(reference, predictions)` for the positive class, or each class, where both have scores.
 template <class Visit>
-void for_each_class(const Summary& reference, const Summary& predictions, std::span<const ClassId> classes, ClassId positive, const Visit& visit) {
+void for_each_class(const Summary& reference, const Summary& predictions, std::span<const ClassId> classes,
+                    ClassId positive, const Visit& visit) {
   for (const ClassId id : classes) {
     if (positive != no_class && id != positive) continue;
     const Ranking current{scores_of(predictions, id, positive)};
@@ -169,12 +174,14 @@ const Histogram& scores_of(const Summary& summary, ClassId id, ClassId positive)
   return id < summary.class_histograms.size() ? summary.class_histograms[id] : none;
 }
 
-Estimates estimate(const Summary& reference, const Summary& predictions, std::span<const ClassId> classes, ClassId positive) {
+Estimates estimate(const Summary& reference, const Summary& predictions, std::span<const ClassId> classes,
+                   ClassId positive) {
   const double reference_size = effective_size(reference.overall.confusion.total());
   const double size = effective_size(predictions.overall.confusion.total());
   if (reference_size <= 0 || size <= 0) return {};
   bool decided = true;
-  predictions.overall.confusion.for_each([&](Confusion::Place place, const auto&) { decided = decided && place.predicted != no_class; });
+  predictions.overall.confusion.for_each(
+      [&](Confusion::Place place, const auto&) { decided = decided && place.predicted != no_class; });
 
   Guesses accuracy;
   Guesses precision;
@@ -194,7 +201,8 @@ Estimates estimate(const Summary& reference, const Summary& predictions, std::sp
   return {accuracy.over(1), precision.mean(), recall.mean(), f1.mean(), auc.mean()};
 }
 
-Figure score_psi(const Summary& reference, const Summary& predictions, std::span<const ClassId> classes, ClassId positive) {
+Figure score_psi(const Summary& reference, const Summary& predictions, std::span<const ClassId> classes,
+                 ClassId positive) {
   constexpr double least_share = 1e-4;
   Average average;
   for_each_class(reference, predictions, classes, positive, [&](const Ranking& normal, const Ranking& current) {

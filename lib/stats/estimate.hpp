@@ -21,9 +21,11 @@ const Histogram& scores_of(const Summary& summary, ClassId id, ClassId positive)
 
 /// What the `predictions` would score if scores mean what they did for the examples of `reference`. The intervals
 /// cover both the chance in the labels to come and the uncertainty of the reference.
-Estimates estimate(const Summary& reference, const Summary& predictions, std::span<const ClassId> classes, ClassId positive);
+Estimates estimate(const Summary& reference, const Summary& predictions, std::span<const ClassId> classes,
+                   ClassId positive);
 
 /// The population stability index over the reference's deciles; if not binary, the mean over classes.
-Figure score_psi(const Summary& reference, const Summary& predictions, std::span<const ClassId> classes, ClassId positive);
+Figure score_psi(const Summary& reference, const Summary& predictions, std::span<const ClassId> classes,
+                 ClassId positive);
 
 }  // namespace recalld

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstdint>
 #include <limits>
@@ -46,7 +47,8 @@ struct ExampleCore {
   [[nodiscard]] double score() const {
     if (measure == Measure::score) return value;
     const double probability = predicted == positive ? value : 1 - value;
-    return score_type == ScoreType::logit ? std::clamp(std::log(probability / (1 - probability)), -800.0, 800.0) : probability;
+    return score_type == ScoreType::logit ? std::clamp(std::log(probability / (1 - probability)), -800.0, 800.0)
+                                          : probability;
   }
 
   template <class Archive> void serialize(Archive& archive) {
@@ -77,7 +79,10 @@ inline double log_loss(const Example& example) {
   if (example.has_score()) {
     const double score = example.score();
     const double opposite = example.score_type == ScoreType::logit ? -score : 1 - score;
-    probability = to_probability(example.actual == example.positive ? score : opposite, example.score_type);
+    // A look-up, since a branch on the class would often be guessed wrong.
+    const std::array<double, 2> sides{opposite, score};
+    probability =
+        to_probability(sides[static_cast<std::size_t>(example.actual == example.positive)], example.score_type);
   } else if (!example.scores.empty()) {
     const bool scored = example.actual < example.scores.size() && !std::isnan(example.scores[example.actual]);
     probability = scored ? example.scores[example.actual] : 0;

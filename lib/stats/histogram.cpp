@@ -1,7 +1,7 @@
 #include "lib/stats/histogram.hpp"
 
 #include <algorithm>
-#include <bit>
+#include <array>
 #include <boost/sort/pdqsort/pdqsort.hpp>
 #include <cmath>
 #include <limits>
@@ -11,7 +11,6 @@ namespace {
 
 using Bin = Histogram::Bin;
 
-constexpr std::uint64_t sign_bit = std::uint64_t{1} << 63;
 /// Keeps a class with no weight from dividing by zero.
 constexpr double trace = 1e-30;
 /// A bin may hold this many times the share limit of the weight above it. Precision among the top scores needs that.
@@ -25,8 +24,9 @@ class Coarsener {
   Coarsener(const std::vector<Bin>& bins, double positives, double negatives) : bins_(&bins), before_(bins.size() + 1) {
     for (std::size_t index = 0; index < bins.size(); ++index) {
       const Bin& bin = bins[index];
-      before_[index + 1] = {before_[index].share + (bin.positives / (positives + trace)) + (bin.negatives / (negatives + trace)),
-                            before_[index].weight + bin.positives + bin.negatives};
+      before_[index + 1] = {
+          before_[index].share + (bin.positives / (positives + trace)) + (bin.negatives / (negatives + trace)),
+          before_[index].weight + bin.positives + bin.negatives};
     }
   }
 
@@ -47,10 +47,13 @@ class Coarsener {
     const auto& bins = *bins_;
     const Bin& first = bins[from];
     const int bits = std::max<int>(first.bits, static_cast<int>(std::bit_width(first.low ^ bins[to - 1].low)));
-    const double room = share_ > 1 ? before_.back().weight : tail_factor * share_ * (before_.back().weight - before_[to].weight);
-    const bool light = before_[to].share - before_[from].share <= share_ && before_[to].weight - before_[from].weight <= room;
+    const double room =
+        share_ > 1 ? before_.back().weight : tail_factor * share_ * (before_.back().weight - before_[to].weight);
+    const bool light =
+        before_[to].share - before_[from].share <= share_ && before_[to].weight - before_[from].weight <= room;
     if (to - from == 1 || (light && bits < 64)) {
-      Bin merged{first.low >> bits << bits, 0, 0, static_cast<float>(slack * room / before_.back().weight), static_cast<std::uint8_t>(bits)};
+      Bin merged{first.low >> bits << bits, 0, 0, static_cast<float>(slack * room / before_.back().weight),
+                 static_cast<std::uint8_t>(bits)};
       for (std::size_t index = from; index < to; ++index) {
         merged.positives += bins[index].positives;
         merged.negatives += bins[index].negatives;
@@ -62,7 +65,8 @@ class Coarsener {
       visit(from + 1, to);
     } else {
       const auto in_lower_half = [bits](const Bin& bin) { return ((bin.low >> (bits - 1)) & 1) == 0; };
-      const auto middle = static_cast<std::size_t>(std::partition_point(&first, bins.data() + to, in_lower_half) - bins.data());
+      const auto middle =
+          static_cast<std::size_t>(std::partition_point(&first, bins.data() + to, in_lower_half) - bins.data());
       visit(from, middle);
       visit(middle, to);
     }
@@ -76,11 +80,6 @@ class Coarsener {
 
 }  // namespace
 
-std::uint64_t Histogram::key_of(double score) {
-  const auto bits = std::bit_cast<std::uint64_t>(score + 0.0);  // The sum makes -0 into 0.
-  return (bits & sign_bit) != 0 ? ~bits : bits | sign_bit;
-}
-
 double Histogram::score_of(std::uint64_t key) {
   constexpr double largest = std::numeric_limits<double>::max();
   key = std::clamp(key, key_of(-largest), key_of(largest));
@@ -88,34 +87,54 @@ double Histogram::score_of(std::uint64_t key) {
 }
 
 std::size_t Histogram::rank(std::uint64_t key) const {
-  if (lows_.empty()) return 0;
-  // Without branches: scores come in no order that a predictor could learn.
-  const std::uint64_t* base = lows_.data();
-  for (std::size_t count = lows_.size(); count > 1; count -= count / 2) base += base[count / 2] <= key ? count / 2 : 0;
-  return static_cast<std::size_t>(base - lows_.data()) + (*base <= key ? 1 : 0);
+  return static_cast<std::size_t>(std::ranges::upper_bound(lows_, key) - lows_.begin());
 }
 
-void Histogram::add(double score, bool positive, double weight, std::size_t budget) {
-  const std::uint64_t key = key_of(score);
-  const double to_positives = positive ? weight : 0;
-  const double to_negatives = weight - to_positives;
-  positives_ += to_positives;
-  negatives_ += to_negatives;
-  if (const std::size_t below = rank(key); below > 0 && weight > 0 && bins_[below - 1].holds(key)) {
-    Bin& bin = bins_[below - 1];
-    const double positives = bin.positives + to_positives;
-    const double negatives = bin.negatives + to_negatives;
+void Histogram::count_new() {
+  double positives = 0;
+  double all = 0;
+  for (; sifted_ < pending_.size(); ++sifted_) {
+    positives += pending_[sifted_].positives();
+    all += pending_[sifted_].weight;
+  }
+  positives_ += positives;
+  negatives_ += all - positives;
+}
+
+void Histogram::sift(std::size_t budget) {
+  const std::size_t first = sifted_;
+  count_new();
+  if (!bins_.empty()) {
+    const Point* points = &pending_[first];
+    std::array<std::size_t, sift_size> places{};
+    for (std::size_t count = lows_.size(); count > 1; count -= count / 2) {
+#pragma GCC unroll 16
+      for (std::size_t index = 0; index < sift_size; ++index) {
+        const std::size_t further = places[index] + (count / 2);
+        places[index] = lows_[further] <= points[index].key ? further : places[index];
+      }
+    }
+    for (const std::size_t place : places) __builtin_prefetch(&bins_[place]);
     const double all_positives = positives_ + trace;
     const double all_negatives = negatives_ + trace;
-    if (bin.bits == 0 ||
-        ((positives * all_negatives) + (negatives * all_positives) <= slack * share_ * all_positives * all_negatives &&
-         positives + negatives <= bin.room * (all_positives + all_negatives))) {
-      bin.positives = positives;
-      bin.negatives = negatives;
-      return;
+    const double fullest = slack * share_ * all_positives * all_negatives;
+    sifted_ = first;
+    for (std::size_t index = 0; index < sift_size; ++index) {
+      const Point& point = points[index];
+      Bin& bin = bins_[places[index]];
+      const double positives = bin.positives + point.positives();
+      const double negatives = bin.negatives + (point.weight - point.positives());
+      const bool has_room = bin.bits == 0 || ((positives * all_negatives) + (negatives * all_positives) <= fullest &&
+                                              positives + negatives <= bin.room * (all_positives + all_negatives));
+      if (point.weight > 0 && bin.holds(point.key) && has_room) {
+        bin.positives = positives;
+        bin.negatives = negatives;
+      } else {
+        pending_[sifted_++] = point;
+      }
     }
+    pending_.resize(sifted_);
   }
-  pending_.push_back({key, weight, positive});
   if (pending_.size() >= budget / 2) compact(budget);
 }
 
@@ -125,8 +144,9 @@ void Histogram::absorb(const std::vector<Bin>& sorted) {
   auto own = bins_.cbegin();
   auto other = sorted.cbegin();
   while (own != bins_.cend() || other != sorted.cend()) {
-    const bool own_first = other == sorted.cend() ||
-                           (own != bins_.cend() && (own->low < other->low || (own->low == other->low && own->bits >= other->bits)));
+    const bool own_first =
+        other == sorted.cend() ||
+        (own != bins_.cend() && (own->low < other->low || (own->low == other->low && own->bits >= other->bits)));
     const Bin& next = own_first ? *own++ : *other++;
     if (!merged.empty() && merged.back().low == next.low && merged.back().bits == next.bits) {
       merged.back().positives += next.positives;
@@ -159,13 +179,15 @@ void Histogram::take_out(const Point& point) {
 
 void Histogram::compact(std::size_t budget) {
   if (pending_.empty() && bins_.size() <= budget) return;
-  const auto removals = std::partition(pending_.begin(), pending_.end(), [](const Point& point) { return point.weight > 0; });
-  boost::sort::pdqsort_branchless(pending_.begin(), removals, [](const Point& a, const Point& b) { return a.key < b.key; });
+  count_new();
+  const auto removals =
+      std::partition(pending_.begin(), pending_.end(), [](const Point& point) { return point.weight > 0; });
+  boost::sort::pdqsort_branchless(pending_.begin(), removals,
+                                  [](const Point& a, const Point& b) { return a.key < b.key; });
   std::vector<Bin> points;
   points.reserve(pending_.size());
   for (auto point = pending_.begin(); point != removals; ++point) {
-    const double positives = point->positive ? point->weight : 0;
-    points.push_back({point->key, positives, point->weight - positives});
+    points.push_back({point->key, point->positives(), point->weight - point->positives()});
   }
   absorb(points);
   if (removals != pending_.end()) {
@@ -174,6 +196,7 @@ void Histogram::compact(std::size_t budget) {
     std::erase_if(bins_, [](const Bin& bin) { return bin.positives + bin.negatives <= 0; });
   }
   pending_.clear();
+  sifted_ = 0;
   if (bins_.size() > budget) coarsen(budget);
   index();
 }
@@ -193,14 +216,13 @@ void Histogram::coarsen(std::size_t budget) {
 }
 
 void Histogram::merge(const Histogram& other, std::size_t budget) {
-  if (other.empty()) return;
-  if (other.pending_.empty()) {
-    absorb(other.bins_);
-  } else {
-    absorb(other.bins());
+  if (other.empty() || budget == 0) return;
+  const std::vector<Bin> bins = other.bins();
+  absorb(bins);
+  for (const Bin& bin : bins) {
+    positives_ += bin.positives;
+    negatives_ += bin.negatives;
   }
-  positives_ += other.positives_;
-  negatives_ += other.negatives_;
   compact(budget);
   index();
 }

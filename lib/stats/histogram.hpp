@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <vector>
 
@@ -27,7 +28,13 @@ class Histogram {
   };
 
   /// A negative weight takes out what was added before. `budget` bounds the number of bins.
-  void add(double score, bool positive, double weight, std::size_t budget);
+  void add(double score, bool positive, double weight, std::size_t budget) {
+    Point& point = pending_.emplace_back();
+    point.key = key_of(score);
+    point.weight = weight;
+    point.positive = positive;
+    if (pending_.size() == sifted_ + sift_size) sift(budget);
+  }
   void merge(const Histogram& other, std::size_t budget);
   /// Sorts in the scores that wait, and keeps to the budget.
   void compact(std::size_t budget);
@@ -38,11 +45,14 @@ class Histogram {
   /// By `low`, and the wider first.
   [[nodiscard]] std::vector<Bin> bins() const;
 
-  static std::uint64_t key_of(double score);
+  static std::uint64_t key_of(double score) {
+    const auto bits = std::bit_cast<std::int64_t>(score + 0.0);  // The sum makes -0 into 0.
+    return static_cast<std::uint64_t>(bits) ^ (static_cast<std::uint64_t>(bits >> 63) | sign_bit);
+  }
   static double score_of(std::uint64_t key);
 
   template <class Archive> void save(Archive& archive) const {
-    archive(positives_, negatives_, share_, pending_, bins_.size());
+    archive(positives_, negatives_, share_, pending_, sifted_, bins_.size());
     std::uint64_t previous = 0;
     for (const Bin& bin : bins_) {
       archive(bin.bits, (bin.low >> bin.bits) - (previous >> bin.bits), bin.positives, bin.negatives, bin.room);
@@ -50,7 +60,8 @@ class Histogram {
     }
   }
   template <class Archive> void load(Archive& archive) {
-    archive(positives_, negatives_, share_, pending_);
+    archive(positives_, negatives_, share_, pending_, sifted_);
+    if (sifted_ > pending_.size()) throw FormatError("a histogram's counts disagree");
     bins_.resize(archive.length());
     std::uint64_t previous = 0;
     for (Bin& bin : bins_) {
@@ -69,9 +80,20 @@ class Histogram {
     double weight = 0;
     bool positive = false;
 
+    /// A product, since a branch on the class would often be guessed wrong.
+    [[nodiscard]] double positives() const { return weight * static_cast<int>(positive); }
+
     template <class Archive> void serialize(Archive& archive) { archive(key, weight, positive); }
   };
 
+  static constexpr std::uint64_t sign_bit = std::uint64_t{1} << 63;
+  static constexpr std::size_t sift_size = 16;
+
+  /// Puts the newest points in the bins that have room for them. Their searches run side by side, since each alone
+  /// would wait on every step.
+  void sift(std::size_t budget);
+  /// Counts the points from `sifted_` on into the totals.
+  void count_new();
   /// How many bins start at or below `key`.
   [[nodiscard]] std::size_t rank(std::uint64_t key) const;
   void absorb(const std::vector<Bin>& sorted);
@@ -83,6 +105,8 @@ class Histogram {
   /// The bins' starts again, dense for searching.
   std::vector<std::uint64_t> lows_;
   std::vector<Point> pending_;
+  /// How many of those found no bin, and are in the totals.
+  std::size_t sifted_ = 0;
   double positives_ = 0;
   double negatives_ = 0;
   /// The most that a wide bin holds: its share of the positives plus its share of the negatives.

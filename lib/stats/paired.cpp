@@ -11,7 +11,8 @@ using Cell = Confusion::Cell;
 /// One version's recall or precision, and how far a unit of weight in each cell moves it.
 class Side {
  public:
-  Side(const Confusion& pairs, ClassId Place::* decision, bool of_recall, std::span<const ClassId> classes, ClassId positive)
+  Side(const Confusion& pairs, ClassId Place::* decision, bool of_recall, std::span<const ClassId> classes,
+       ClassId positive)
       : decision_(decision), of_recall_(of_recall) {
     Confusion own;
     pairs.for_each([&](Place place, const Cell& cell) { own.add({place.actual, place.*decision}, cell); });
@@ -29,7 +30,8 @@ class Side {
     const auto found = shares_.find(of_recall_ ? place.actual : place.*decision_);
     if (found == shares_.end()) return 0;
     const Share& share = found->second;
-    return ((place.actual == place.*decision_ ? 1 : 0) - (share.part / share.whole)) / share.whole / static_cast<double>(shares_.size());
+    return ((place.actual == place.*decision_ ? 1 : 0) - (share.part / share.whole)) / share.whole /
+           static_cast<double>(shares_.size());
   }
 
  private:
@@ -39,14 +41,17 @@ class Side {
   std::map<ClassId, Share> shares_;
 };
 
-std::optional<Interval> difference(const Confusion& pairs, bool of_recall, std::span<const ClassId> classes, ClassId positive) {
+std::optional<Interval> difference(const Confusion& pairs, bool of_recall, std::span<const ClassId> classes,
+                                   ClassId positive) {
   const Side own{pairs, &Place::predicted, of_recall, classes, positive};
   const Side rival{pairs, &Place::rival, of_recall, classes, positive};
   const Figure first = own.value();
   const Figure second = rival.value();
   if (!first || !second) return std::nullopt;
   double variance = 0;
-  pairs.for_each([&](Place place, const Cell& cell) { variance += cell.squares * std::pow(own.effect(place) - rival.effect(place), 2); });
+  pairs.for_each([&](Place place, const Cell& cell) {
+    variance += cell.squares * std::pow(own.effect(place) - rival.effect(place), 2);
+  });
   return normal(*first - *second, variance, -1, 1);
 }
 

@@ -33,6 +33,11 @@ Ranking::Ranking(const Histogram& histogram) {
   };
 
   for (const auto& bin : bins) {
+    if (bin.bits == 0 && open.size() == 1) {
+      const double score = Histogram::score_of(bin.low);
+      slices.push_back({score, score, bin.positives, bin.negatives});
+      continue;
+    }
     leave_before(bin.low);
     emit(bin.low, 0, 0);
     const Enclosure around = open.back();
@@ -43,8 +48,9 @@ Ranking::Ranking(const Histogram& histogram) {
     }
     doubtful_pairs += bin.positives * bin.negatives / 2;
     const double per_key = 1 / static_cast<double>(std::uint64_t{1} << bin.bits);
-    open.push_back({std::min(bin.high(), ~std::uint64_t{0} - 1), around.positives + bin.positives, around.negatives + bin.negatives,
-                    around.positive_density + (bin.positives * per_key), around.negative_density + (bin.negatives * per_key)});
+    open.push_back({std::min(bin.high(), ~std::uint64_t{0} - 1), around.positives + bin.positives,
+                    around.negatives + bin.negatives, around.positive_density + (bin.positives * per_key),
+                    around.negative_density + (bin.negatives * per_key)});
   }
   leave_before(~std::uint64_t{0});
   std::ranges::reverse(slices);
@@ -56,7 +62,8 @@ Ranking::Ranking(const Histogram& histogram) {
 
 Figure Ranking::auc() const {
   double pairs = 0;
-  descend([&](const Slice& slice, double above, double) { pairs += slice.negatives * (above + (slice.positives / 2)); });
+  descend(
+      [&](const Slice& slice, double above, double) { pairs += slice.negatives * (above + (slice.positives / 2)); });
   return ratio(std::min(pairs, positives * negatives), positives * negatives);
 }
 
@@ -72,7 +79,9 @@ std::optional<Interval> Ranking::auc_interval(double positive_size, double negat
     positive_spread += slice.positives * beaten * beaten;
     negative_spread += slice.negatives * beaten_by * beaten_by;
   });
-  return normal(*area, (positive_spread / positives / (positive_size - 1)) + (negative_spread / negatives / (negative_size - 1)), 0, 1);
+  return normal(
+      *area, (positive_spread / positives / (positive_size - 1)) + (negative_spread / negatives / (negative_size - 1)),
+      0, 1);
 }
 
 Figure Ranking::average_precision() const {
@@ -95,31 +104,32 @@ Figure Ranking::ks() const {
   return widest;
 }
 
-double Ranking::recall_at(double false_positive_rate) const {
-  double allowed = false_positive_rate * negatives;
-  double hits = 0;
-  for (const Slice& slice : slices) {
-    if (slice.negatives > allowed + (negatives * 1e-12)) {
-      hits += slice.positives * std::max(0.0, allowed) / slice.negatives;
-      break;
+std::vector<double> Ranking::recalls_at(std::span<const double> false_positive_rates) const {
+  std::vector<double> recalls;
+  descend([&](const Slice& slice, double hits, double false_alarms) {
+    while (recalls.size() < false_positive_rates.size()) {
+      const double allowed = (false_positive_rates[recalls.size()] * negatives) - false_alarms;
+      if (slice.negatives <= std::max(0.0, allowed) + (negatives * 1e-12)) return;
+      recalls.push_back((hits + (slice.positives * std::max(0.0, allowed) / slice.negatives)) / positives);
     }
-    allowed -= slice.negatives;
-    hits += slice.positives;
-  }
-  return hits / positives;
+  });
+  recalls.resize(false_positive_rates.size(), 1);
+  return recalls;
 }
 
-OperatingPoint Ranking::point_for(double recall) const {
-  const double wanted = recall * positives * (1 - 1e-12);
-  OperatingPoint point;
-  for (const Slice& slice : slices) {
-    const bool reaches = slice.positives > 0 && point.true_positives + slice.positives >= wanted;
-    const double taken = reaches && slice.low != slice.high ? (wanted - point.true_positives) / slice.positives : 1;
-    point = {std::lerp(slice.high, slice.low, taken), point.true_positives + (taken * slice.positives),
-             point.false_positives + (taken * slice.negatives)};
-    if (reaches) break;
-  }
-  return point;
+std::vector<OperatingPoint> Ranking::points_for(std::span<const double> recalls) const {
+  std::vector<OperatingPoint> points;
+  descend([&](const Slice& slice, double hits, double false_alarms) {
+    while (points.size() < recalls.size()) {
+      const double wanted = (recalls[points.size()] * positives * (1 - 1e-12)) - hits;
+      if (slice.positives < wanted || slice.positives <= 0) return;
+      const double taken = slice.low == slice.high ? 1 : wanted / slice.positives;
+      points.push_back({std::lerp(slice.high, slice.low, taken), hits + (taken * slice.positives),
+                        false_alarms + (taken * slice.negatives)});
+    }
+  });
+  points.resize(recalls.size(), {slices.back().low, positives, negatives});
+  return points;
 }
 
 std::vector<Slice> Ranking::between(const std::vector<double>& edges) const {
@@ -128,7 +138,8 @@ std::vector<Slice> Ranking::between(const std::vector<double>& edges) const {
     auto part = static_cast<std::size_t>(std::ranges::upper_bound(edges, slice.low) - edges.begin());
     for (double done = 0; done < 1; ++part) {
       const bool ends_here = part == edges.size() || slice.high < edges[part] || slice.low == slice.high;
-      const double reached = ends_here ? 1 : ((edges[part] / 2) - (slice.low / 2)) / ((slice.high / 2) - (slice.low / 2));
+      const double reached =
+          ends_here ? 1 : ((edges[part] / 2) - (slice.low / 2)) / ((slice.high / 2) - (slice.low / 2));
       parts[part].positives += (reached - done) * slice.positives;
       parts[part].negatives += (reached - done) * slice.negatives;
       done = reached;

@@ -2,6 +2,8 @@
 
 // Every formula over scores in order.
 
+#include <span>
+
 #include "lib/stats/histogram.hpp"
 #include "lib/stats/interval.hpp"
 
@@ -46,10 +48,10 @@ struct Ranking {
   [[nodiscard]] std::optional<Interval> auc_interval(double positive_size, double negative_size) const;
   [[nodiscard]] Figure average_precision() const;
   [[nodiscard]] Figure ks() const;
-  /// The ROC curve's height; needs both classes.
-  [[nodiscard]] double recall_at(double false_positive_rate) const;
-  /// The highest threshold that reaches a recall; needs positives.
-  [[nodiscard]] OperatingPoint point_for(double recall) const;
+  /// The ROC curve's height at some ascending rates; needs both classes.
+  [[nodiscard]] std::vector<double> recalls_at(std::span<const double> false_positive_rates) const;
+  /// The highest threshold that reaches each of some ascending recalls; needs positives.
+  [[nodiscard]] std::vector<OperatingPoint> points_for(std::span<const double> recalls) const;
   /// The weight of the scores below each of some ascending edges.
   [[nodiscard]] std::vector<Slice> between(const std::vector<double>& edges) const;
 

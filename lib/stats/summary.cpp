@@ -9,7 +9,9 @@ constexpr std::size_t most_bins = 4096;
 
 /// Many classes or segments share one allowance, down to a floor.
 std::size_t class_bins(std::size_t classes) { return std::clamp<std::size_t>(65536 / (classes + 1), 512, most_bins); }
-std::size_t segment_bins(std::size_t segments) { return std::clamp<std::size_t>(65536 / (segments + 1), 256, most_bins); }
+std::size_t segment_bins(std::size_t segments) {
+  return std::clamp<std::size_t>(65536 / (segments + 1), 256, most_bins);
+}
 
 void calibrate(Calibration& bins, double probability, bool hit, double weight, const Sum& weight_sum) {
   const double scaled = std::clamp(probability, 0.01, 1.0) * 10;
@@ -17,14 +19,15 @@ void calibrate(Calibration& bins, double probability, bool hit, double weight, c
   CalibrationBin& bin = bins[static_cast<double>(floor) == scaled ? floor - 1 : floor];
   bin.weight += weight_sum;
   bin.probability += Sum{probability * weight};
-  bin.hits += hit ? weight_sum : Sum{};
+  bin.hits += Sum{weight * static_cast<int>(hit)};
 }
 
 void merge_tally(Tally& into, const Tally& from, std::size_t bins, const Renumbering* renumbering) {
   if (renumbering != nullptr) {
     renumbering->merge(into.confusion, from.confusion);
   } else {
-    from.confusion.for_each([&](Confusion::Place place, const Confusion::Cell& cell) { into.confusion.add(place, cell); });
+    from.confusion.for_each(
+        [&](Confusion::Place place, const Confusion::Cell& cell) { into.confusion.add(place, cell); });
   }
   into.histogram.merge(from.histogram, bins);
   into.scored += from.scored;
@@ -40,7 +43,8 @@ void merge_calibration(Calibration& into, const Calibration& from) {
 }
 
 template <class Item> Item& grown(std::vector<Item>& items, std::size_t index) {
-  if (index >= items.size()) [[unlikely]] items.resize(index + 1);
+  if (index >= items.size()) [[unlikely]]
+    items.resize(index + 1);
   return items[index];
 }
 
@@ -64,7 +68,7 @@ void add_probabilities(Summary& summary, const Example& example, double weight, 
   if (example.has_score()) {
     const double probability = to_probability(example.score(), example.score_type);
     const bool positive = example.actual == example.positive;
-    const double error = probability - (positive ? 1 : 0);
+    const double error = probability - static_cast<int>(positive);
     summary.brier += Sum{weight * error * error};
     calibrate(summary.positive_calibration, probability, positive, weight, weight_sum);
   } else if (!example.scores.empty()) {
@@ -93,7 +97,9 @@ ClassId Renumbering::of_class(std::size_t id) const {
 }
 
 void Renumbering::merge(Confusion& into, const Confusion& from) const {
-  from.for_each([&](Confusion::Place place, const Confusion::Cell& cell) { into.add({of_class(place.actual), of_class(place.predicted)}, cell); });
+  from.for_each([&](Confusion::Place place, const Confusion::Cell& cell) {
+    into.add({of_class(place.actual), of_class(place.predicted)}, cell);
+  });
 }
 
 void Summary::add(const Example& example, Subject subject, double sign) {
@@ -138,7 +144,8 @@ void Summary::merge(const Summary& other, std::size_t detail, const Renumbering*
   }
   const std::size_t bins = detail * segment_bins(std::max(segments.size(), other.segments.size()));
   for (std::size_t id = other.segments.size(); id-- > 0;) {
-    merge_tally(grown(segments, renumbering != nullptr ? renumbering->segments[id] : id), other.segments[id], bins, renumbering);
+    merge_tally(grown(segments, renumbering != nullptr ? renumbering->segments[id] : id), other.segments[id], bins,
+                renumbering);
   }
   for (std::size_t id = other.class_histograms.size(); id-- > 0;) {
     if (other.class_histograms[id].empty()) continue;
@@ -153,7 +160,9 @@ void Summary::merge(const Summary& other, std::size_t detail, const Renumbering*
 
 std::string Summary::pack(bool whole) const {
   Summary copy = *this;
-  const auto freeze = [whole](Histogram& histogram, std::size_t bins) { histogram.freeze(whole ? 2 * bins : bins / 2); };
+  const auto freeze = [whole](Histogram& histogram, std::size_t bins) {
+    histogram.freeze(whole ? 2 * bins : bins / 2);
+  };
   freeze(copy.overall.histogram, most_bins);
   for (Tally& segment : copy.segments) freeze(segment.histogram, segment_bins(segments.size()));
   for (Histogram& histogram : copy.class_histograms) freeze(histogram, class_bins(class_histograms.size()));

@@ -61,7 +61,7 @@ struct Summary {
 
   /// With `sign` -1, takes the example out.
   void add(const Example& example, Subject subject, double sign = 1);
-  /// `detail` multiplies the usual number of bins, for a summary that is read and dropped.
+  /// `detail` multiplies the usual number of bins, for a summary that is read and dropped; 0 leaves the scores out.
   void merge(const Summary& other, std::size_t detail = 1, const Renumbering* renumbering = nullptr);
 
   /// A compact form, with half the bins unless `whole`.

@@ -29,8 +29,8 @@ Recent::Hint Recent::add(const Example& example) {
 void Recent::remove(const Example& example, std::optional<Hint> hint) {
   for (std::size_t number = hint.value_or(0); number < slots_.size(); number += hint ? hints : 1) {
     Slot& slot = slots_[number];
-    if (slot.core.key != example.key || !slot.used || slot.core.value != example.value || slot.core.actual != example.actual ||
-        slot.core.predicted != example.predicted) {
+    if (slot.core.key != example.key || !slot.used || slot.core.value != example.value ||
+        slot.core.actual != example.actual || slot.core.predicted != example.predicted) {
       continue;
     }
     slot.used = false;
@@ -42,14 +42,15 @@ void Recent::remove(const Example& example, std::optional<Hint> hint) {
   }
 }
 
-void Recent::add_newest(std::size_t count, Subject subject, Summary& summary) const {
+void Recent::add_newest(std::size_t count, Subject subject, bool scores, Summary& summary) const {
   std::uint32_t number = oldest_;
   for (count = std::min(count, slots_.size()); count > 0; --count) {
     number = slots_[number].older;
     const Slot& slot = slots_[number];
     if (!slot.used) return;
     Example example{slot.core};
-    example.scores = slot.scores;
+    if (scores) example.scores = slot.scores;
+    if (!scores) example.measure = Measure::none;
     example.segments = slot.segments;
     summary.add(example, subject);
   }

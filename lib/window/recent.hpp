@@ -19,7 +19,7 @@ class Recent {
   Hint add(const Example& example);
   /// Does nothing if the example has left already.
   void remove(const Example& example, std::optional<Hint> hint);
-  void add_newest(std::size_t count, Subject subject, Summary& summary) const;
+  void add_newest(std::size_t count, Subject subject, bool scores, Summary& summary) const;
 
   template <class Archive> void serialize(Archive& archive) { archive(slots_, oldest_, capacity_); }
 

@@ -41,10 +41,10 @@ const std::vector<TimelinePoint>& FrozenSteps::timeline() const {
   return timeline_;
 }
 
-Summary WindowView::summary() const {
+Summary WindowView::summary(bool scores) const {
   Summary all = frozen ? frozen->merged() : Summary{};
-  for (const auto& [start, step] : live) all.merge(*step, reading_detail);
-  if (recent) recent->add_newest(static_cast<std::size_t>(spec.size), subject, all);
+  for (const auto& [start, step] : live) all.merge(*step, scores ? reading_detail : 0);
+  if (recent) recent->add_newest(static_cast<std::size_t>(spec.size), subject, scores, all);
   return all;
 }
 

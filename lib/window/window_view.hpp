@@ -25,7 +25,9 @@ class FrozenSteps {
 
   FrozenSteps(std::vector<Step> steps, ClassId positive) : steps_(std::move(steps)), positive_(positive) {}
 
-  [[nodiscard]] bool holds(const std::vector<Step>& steps, ClassId positive) const { return steps == steps_ && positive == positive_; }
+  [[nodiscard]] bool holds(const std::vector<Step>& steps, ClassId positive) const {
+    return steps == steps_ && positive == positive_;
+  }
   [[nodiscard]] Summary merged() const;
   [[nodiscard]] const std::vector<TimelinePoint>& timeline() const;
 
@@ -47,7 +49,8 @@ struct WindowView {
   std::vector<std::pair<Instant, std::shared_ptr<const Summary>>> live;
   std::shared_ptr<const Recent> recent;
 
-  [[nodiscard]] Summary summary() const;
+  /// Without `scores` it has only the confusion counts, and takes far less work.
+  [[nodiscard]] Summary summary(bool scores = true) const;
   /// A point per step; empty unless this is a time window.
   [[nodiscard]] std::vector<TimelinePoint> timeline(ClassId positive) const;
 };

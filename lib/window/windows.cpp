@@ -33,7 +33,8 @@ void SteppedWindow::fill(WindowView& view, Instant now, ClassId positive) const 
     }
   }
   if (packed.empty()) return;
-  if (!frozen_ || !frozen_->holds(packed, positive)) frozen_ = std::make_shared<FrozenSteps>(std::move(packed), positive);
+  if (!frozen_ || !frozen_->holds(packed, positive))
+    frozen_ = std::make_shared<FrozenSteps>(std::move(packed), positive);
   view.frozen = frozen_;
 }
 

@@ -17,7 +17,9 @@ class SteppedWindow {
   [[nodiscard]] Millis length() const { return length_; }
   [[nodiscard]] Instant step_start(Instant time) const { return length_ == 0 ? no_time : floor_to(time, step_); }
   [[nodiscard]] Instant step_end(Instant time) const { return length_ == 0 ? end_of_time : step_start(time) + step_; }
-  [[nodiscard]] bool holds(Instant time, Instant now) const { return time >= since_ && is_current(step_start(time), now); }
+  [[nodiscard]] bool holds(Instant time, Instant now) const {
+    return time >= since_ && is_current(step_start(time), now);
+  }
 
   /// The summary of the step that holds `time`.
   Summary& at(Instant time);

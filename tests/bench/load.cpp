@@ -27,7 +27,8 @@ void send_file(const Words& words, bool publish) {
   const std::size_t lines_per_frame = std::stoul(words.at(4));
   std::vector<std::string_view> frames;
   for (std::size_t start = 0, end = 0; start < text.size(); start = end) {
-    for (std::size_t lines = 0; lines < lines_per_frame && end < text.size(); ++lines) end = std::min(text.find('\n', end), text.size() - 1) + 1;
+    for (std::size_t lines = 0; lines < lines_per_frame && end < text.size(); ++lines)
+      end = std::min(text.find('\n', end), text.size() - 1) + 1;
     frames.push_back(std::string_view{text}.substr(start, end - start));
   }
   zmq::context_t context;
@@ -54,10 +55,12 @@ void receive(const Words& words) {
 
 void kafka_broker(const Words& words) {
   const kafka::Client host{RD_KAFKA_PRODUCER, {}};
-  const std::unique_ptr<rd_kafka_mock_cluster_t, kafka::Destroyer<rd_kafka_mock_cluster_destroy>> cluster{rd_kafka_mock_cluster_new(host.get(), 1)};
+  const std::unique_ptr<rd_kafka_mock_cluster_t, kafka::Destroyer<rd_kafka_mock_cluster_destroy>> cluster{
+      rd_kafka_mock_cluster_new(host.get(), 1)};
   for (const auto& topic : std::span{words}.subspan(3)) {
     const auto parts = split(topic, ':');
-    rd_kafka_mock_topic_create(cluster.get(), parts.front().c_str(), std::stoi(parts.size() > 1 ? parts.back() : words.at(2)), 1);
+    rd_kafka_mock_topic_create(cluster.get(), parts.front().c_str(),
+                               std::stoi(parts.size() > 1 ? parts.back() : words.at(2)), 1);
   }
   print(fmt::format("{}\n", rd_kafka_mock_cluster_bootstraps(cluster.get())));
   for (std::string line; std::getline(std::cin, line); print("ok\n")) {
@@ -93,10 +96,15 @@ int main(int argc, char** argv) {
   try {
     const Words words{argv, argv + argc};
     const std::map<std::string, std::function<void(const Words&)>> commands{
-        {"push", [](const Words& all) { send_file(all, false); }}, {"publish", [](const Words& all) { send_file(all, true); }},
-        {"receive", receive}, {"kafka-broker", kafka_broker}, {"kafka-consume", kafka_consume}};
+        {"push", [](const Words& all) { send_file(all, false); }},
+        {"publish", [](const Words& all) { send_file(all, true); }},
+        {"receive", receive},
+        {"kafka-broker", kafka_broker},
+        {"kafka-consume", kafka_consume}};
     if (words.size() < 4 || !commands.contains(words[1])) {
-      throw std::runtime_error("usage: push|publish ENDPOINT FILE LINES_PER_FRAME, receive ENDPOINT LINES, kafka-broker PARTITIONS TOPIC..., or kafka-consume BROKERS TOPIC RECORDS");
+      throw std::runtime_error(
+          "usage: push|publish ENDPOINT FILE LINES_PER_FRAME, receive ENDPOINT LINES, kafka-broker PARTITIONS "
+          "TOPIC..., or kafka-consume BROKERS TOPIC RECORDS");
     }
     commands.at(words[1])(words);
     return 0;

@@ -3,7 +3,8 @@
 #include "lib/report/prometheus.hpp"
 #include "tests/unit/rig.hpp"
 
-extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {  // NOLINT(readability-identifier-naming)
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data,
+                                      std::size_t size) {  // NOLINT(readability-identifier-naming)
   using namespace recalld;
   try {
     Rig rig{std::string{reinterpret_cast<const char*>(data), size}};

@@ -6,11 +6,13 @@
 #include "lib/report/prometheus.hpp"
 #include "tests/unit/rig.hpp"
 
-extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {  // NOLINT(readability-identifier-naming)
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data,
+                                      std::size_t size) {  // NOLINT(readability-identifier-naming)
   using namespace recalld;
   const std::string_view text{reinterpret_cast<const char*>(data), size};
-  Rig rig{"limits: {line_size: 1KiB, join_memory: 2KiB}\ndefaults: {windows: [1m, 3], wait: 1m}\n"
-          "models: {l: {score_type: logit}, r: {score_type: raw}, s: {settle: 1s, default_actual: 0, segments: [a.b]}}"};
+  Rig rig{
+      "limits: {line_size: 1KiB, join_memory: 2KiB}\ndefaults: {windows: [1m, 3], wait: 1m}\n"
+      "models: {l: {score_type: logit}, r: {score_type: raw}, s: {settle: 1s, default_actual: 0, segments: [a.b]}}"};
   rig.send(text);
   rig.pass(2 * second);
   try {

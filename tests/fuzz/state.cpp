@@ -7,7 +7,8 @@
 
 #include "daemon/storage/state_folder.hpp"
 
-extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {  // NOLINT(readability-identifier-naming)
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data,
+                                      std::size_t size) {  // NOLINT(readability-identifier-naming)
   using namespace recalld;
   namespace fs = std::filesystem;
   const fs::path path = fs::temp_directory_path() / ("recalld-fuzz-" + std::to_string(::getpid()));

@@ -14,7 +14,8 @@ TEST_SUITE_BEGIN("drop_test");
 const std::string one_window = "defaults: {windows: [1]}";
 
 /// Sends positives, each caught with the chance `recall(its number)`.
-template <class Recall> void send_positives(Rig& rig, Dice& dice, int count, const Recall& recall, std::string_view more = "") {
+template <class Recall>
+void send_positives(Rig& rig, Dice& dice, int count, const Recall& recall, std::string_view more = "") {
   const std::array<std::string, 2> lines{example(0.1, 1, more), example(0.9, 1, more)};
   std::string text;
   for (int number = 0; number < count; ++number) {
@@ -24,7 +25,9 @@ template <class Recall> void send_positives(Rig& rig, Dice& dice, int count, con
   rig.send(text);
 }
 
-auto steady(double recall) { return [recall](int) { return recall; }; }
+auto steady(double recall) {
+  return [recall](int) { return recall; };
+}
 
 Drop first_drop(const Rig& rig, std::size_t version = 0) {
   const auto drops = rig.engine.view().models[0].versions.at(version).drops;
@@ -45,10 +48,13 @@ TEST_CASE("a healthy model raises at most one false alarm per million positives"
         Rig rig{one_window};
         Dice dice{seed};
         const double phase = dice.uniform();
-        send_positives(rig, dice, 200'000, [=](int number) { return baseline + (wander * std::sin(2 * std::numbers::pi * (phase + (number / 20'000.0)))); });
+        send_positives(rig, dice, 200'000, [=](int number) {
+          return baseline + (wander * std::sin(2 * std::numbers::pi * (phase + (number / 20'000.0))));
+        });
         alarms += rig.drop_test().drops();
       }
-      MESSAGE(fmt::format("recall {} wandering by {}: {} false alarms in 4 million positives", baseline, wander, alarms));
+      MESSAGE(
+          fmt::format("recall {} wandering by {}: {} false alarms in 4 million positives", baseline, wander, alarms));
       CHECK(alarms <= 4);
     }
   }
@@ -61,12 +67,14 @@ TEST_CASE("a drop from 0.9 is raised soon, and cleared after the recovery") {
     for (std::uint64_t seed = 0; seed < 101; ++seed) {
       Rig rig{one_window};
       Dice dice{seed};
-      send_positives(rig, dice, 16'000, [=](int number) { return number >= 10'000 && number < 13'000 ? dropped : 0.9; });
+      send_positives(rig, dice, 16'000,
+                     [=](int number) { return number >= 10'000 && number < 13'000 ? dropped : 0.9; });
       const Drop drop = first_drop(rig);
       raised.push_back(static_cast<double>(drop.start_position) - 10'000);
       cleared.push_back(static_cast<double>(drop.end_position.value_or(1'000'000)) - 13'000);
     }
-    MESSAGE(fmt::format("0.9 to {}: raised after {} positives, cleared after {}", dropped, median(raised), median(cleared)));
+    MESSAGE(fmt::format("0.9 to {}: raised after {} positives, cleared after {}", dropped, median(raised),
+                        median(cleared)));
     CHECK(median(raised) <= (dropped < 0.75 ? 140 : 1000));
     CHECK(median(cleared) <= 450);
   }

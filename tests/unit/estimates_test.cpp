@@ -23,7 +23,8 @@ Example draw(Dice& dice, double centre, double truth_shift = 0) {
   return one;
 }
 
-void send(Rig& rig, Dice& dice, int count, const std::function<std::string(const Example&)>& line, double centre = 0, double truth_shift = 0) {
+void send(Rig& rig, Dice& dice, int count, const std::function<std::string(const Example&)>& line, double centre = 0,
+          double truth_shift = 0) {
   std::string lines;
   for (int index = 0; index < count; ++index) lines += line(draw(dice, centre, truth_shift));
   rig.send(lines);
@@ -55,7 +56,8 @@ TEST_CASE("a shift in inputs is seen with no labels, and a change in the truth a
 TEST_CASE("no reference is learned from flagged cases alone, or from defaults") {
   Dice dice{1};
   Rig flagged_only;
-  send(flagged_only, dice, 20'000, [](const Example& one) { return one.predicted == 1 ? labelled(one) : unlabelled(one); });
+  send(flagged_only, dice, 20'000,
+       [](const Example& one) { return one.predicted == 1 ? labelled(one) : unlabelled(one); });
   CHECK(std::isnan(flagged_only.get("estimated_recall")));
   Rig defaults{"defaults: {settle: 0, default_actual: 0}"};
   send(defaults, dice, 20'000, labelled);
@@ -69,7 +71,9 @@ void check_coverage(std::string_view name, const Average& covered) {
   CHECK(share <= 0.97);
 }
 
-double covers(const std::optional<Interval>& interval, Figure truth) { return interval && truth >= interval->lower && truth <= interval->upper ? 1 : 0; }
+double covers(const std::optional<Interval>& interval, Figure truth) {
+  return interval && truth >= interval->lower && truth <= interval->upper ? 1 : 0;
+}
 
 TEST_CASE("the estimates' intervals cover what the labels later show") {
   std::array<Average, 5> covered;
@@ -93,7 +97,8 @@ TEST_CASE("the estimates' intervals cover what the labels later show") {
     covered[4].add(covers(estimates.roc_auc, Ranking{examples.overall.histogram}.auc()));
   }
   std::size_t index = 0;
-  for (const char* name : {"accuracy", "precision", "recall", "f1", "roc_auc"}) check_coverage(name, covered.at(index++));
+  for (const char* name : {"accuracy", "precision", "recall", "f1", "roc_auc"})
+    check_coverage(name, covered.at(index++));
 }
 
 Comparison compare_with_noisier(Dice& dice, int count) {
@@ -120,12 +125,14 @@ TEST_CASE("the paired intervals cover the true differences") {
     covered[2].add(covers(sample.log_loss, truth.log_loss.value_or(Interval{}).value));
   }
   std::size_t index = 0;
-  for (const char* name : {"paired recall", "paired precision", "paired log loss"}) check_coverage(name, covered.at(index++));
+  for (const char* name : {"paired recall", "paired precision", "paired log loss"})
+    check_coverage(name, covered.at(index++));
 }
 
 TEST_CASE("a correction moves the paired difference") {
   Rig rig;
-  rig.send(prediction(1, 0.2, R"(,"version":"live")") + outcome(1, 0) + prediction(1, 0.9, R"(,"version":"shadow")") + outcome(1, 1) + outcome(1, 1));
+  rig.send(prediction(1, 0.2, R"(,"version":"live")") + outcome(1, 0) + prediction(1, 0.9, R"(,"version":"shadow")") +
+           outcome(1, 1) + outcome(1, 1));
   CHECK(rig.get("paired_examples", {"live"}, 0, 1) == 1);
   CHECK(rig.get("paired_recall_difference", {"live"}, 0, 1) == 1);
 }

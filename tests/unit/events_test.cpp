@@ -25,14 +25,16 @@ template <class Reader> Batch read_in_pieces(std::string_view text, std::size_t 
 }
 
 TEST_CASE("times are read in every unit and ISO form") {
-  for (const char* text : {"1709553600", "1709553600000", "1709553600000000", "1709553600000000000", "1709553600.0004", "2024-03-04T12:00:00Z",
-                           "2024-03-04 12:00", "2024-03-04T13:30:00.000+01:30", "20240304T120000Z", "2024/03/04 12:00:00 UTC"}) {
+  for (const char* text : {"1709553600", "1709553600000", "1709553600000000", "1709553600000000000", "1709553600.0004",
+                           "2024-03-04T12:00:00Z", "2024-03-04 12:00", "2024-03-04T13:30:00.000+01:30",
+                           "20240304T120000Z", "2024/03/04 12:00:00 UTC"}) {
     CAPTURE(text);
     CHECK(parse_time(text) == 1709553600000);
   }
   CHECK(parse_time("1969-12-31") == -day);
   CHECK(format_time(-day + 1) == "1969-12-31T00:00:00.001Z");
-  for (const char* text : {"03/04/2024", "2024-02-30", "2024-03-04T25:00", "soon", "NaN"}) CHECK_FALSE(parse_time(text));
+  for (const char* text : {"03/04/2024", "2024-02-30", "2024-03-04T25:00", "soon", "NaN"})
+    CHECK_FALSE(parse_time(text));
 }
 
 TEST_CASE("a class has one spelling, and other text is left alone") {
@@ -42,14 +44,17 @@ TEST_CASE("a class has one spelling, and other text is left alone") {
 
 TEST_CASE("a line that was cut short costs no other line") {
   Rig rig;
-  const Receipt receipt = rig.send("{\"score\":0.9,\"x\":{\n" + example(0.9, 1) + "{\"a\":1}{\"a\":2}\n" + example(0.2, 0) + "{\"score\":\"");
+  const Receipt receipt = rig.send("{\"score\":0.9,\"x\":{\n" + example(0.9, 1) + "{\"a\":1}{\"a\":2}\n" +
+                                   example(0.2, 0) + "{\"score\":\"");
   CHECK(receipt.accepted == 2);
   REQUIRE(receipt.rejections.size() == 3);
   CHECK(receipt.rejections[1].line == 3);
 }
 
 TEST_CASE("JSON gives the same events wherever its pieces end") {
-  const std::string text = "[\n  {\n    \"score\": 0.25,\n    \"actual\": \"}\"\n  },\n  {\"score\": 0.5}\n]\n{\"x\":\"" + std::string(300, 'x') + "\"}\n{\"score\":1}";
+  const std::string text =
+      "[\n  {\n    \"score\": 0.25,\n    \"actual\": \"}\"\n  },\n  {\"score\": 0.5}\n]\n{\"x\":\"" +
+      std::string(300, 'x') + "\"}\n{\"score\":1}";
   for (std::size_t piece = 1; piece < 50; ++piece) {
     CAPTURE(piece);
     const Batch batch = read_in_pieces<JsonReader>(text, piece, piece);
@@ -75,9 +80,11 @@ TEST_CASE("CSV gives the same events wherever its pieces end") {
 
 TEST_CASE("the docs list every gauge and rejection reason") {
   const std::string metrics = read_small_file(RECALLD_SOURCE "/docs/metrics.md");
-  for (const Gauge& gauge : gauges) CHECK_MESSAGE(metrics.find(fmt::format("`{}`", gauge.name)) != std::string::npos, std::string{gauge.name});
+  for (const Gauge& gauge : gauges)
+    CHECK_MESSAGE(metrics.find(fmt::format("`{}`", gauge.name)) != std::string::npos, std::string{gauge.name});
   const std::string events = read_small_file(RECALLD_SOURCE "/docs/events.md");
-  for (const auto reason : reason_names) CHECK_MESSAGE(events.find(fmt::format("`{}`", reason)) != std::string::npos, std::string{reason});
+  for (const auto reason : reason_names)
+    CHECK_MESSAGE(events.find(fmt::format("`{}`", reason)) != std::string::npos, std::string{reason});
 }
 
 }  // namespace

@@ -90,7 +90,8 @@ class PlainCalculation {
   void check(const Rig& rig, int version, std::size_t window, Instant after, std::size_t last) const {
     std::vector<std::pair<double, int>> cases;
     for (auto one = examples_.rbegin(); one != examples_.rend() && cases.size() < last; ++one) {
-      if (one->version == version && one->time > after) cases.emplace_back(scores_.at({one->id, version}), labels_.at(one->id));
+      if (one->version == version && one->time > after)
+        cases.emplace_back(scores_.at({one->id, version}), labels_.at(one->id));
     }
     Average right;
     Average loss;

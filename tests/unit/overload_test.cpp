@@ -32,7 +32,8 @@ TEST_CASE("at ten times the join's capacity, ratios stay right and memory stays 
       REQUIRE(rig.engine.view().join_bytes <= limit);
       narrowest = std::min(narrowest, rig.intake().sample_ratio);
     }
-    MESSAGE(fmt::format("recall {:.4f}, precision {:.4f}, narrowest sample {:.3f}", rig.get("recall"), rig.get("precision"), narrowest));
+    MESSAGE(fmt::format("recall {:.4f}, precision {:.4f}, narrowest sample {:.3f}", rig.get("recall"),
+                        rig.get("precision"), narrowest));
     CHECK(narrowest < 0.15);
     CHECK(rig.intake().sample_ratio == 1);
     CHECK(std::abs(rig.get("recall") - 0.8) < 0.015);

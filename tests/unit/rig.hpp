@@ -15,7 +15,9 @@ struct Rig {
   /// On the boundary of every step that the tests' windows have.
   static constexpr Instant start = 20'000 * day;
 
-  explicit Rig(const std::string& yaml = "defaults: {windows: [all]}", std::uint64_t seed = 1) : engine(seed) { configure(yaml); }
+  explicit Rig(const std::string& yaml = "defaults: {windows: [all]}", std::uint64_t seed = 1) : engine(seed) {
+    configure(yaml);
+  }
 
   Receipt run(Command command) {
     command.clock = clock;
@@ -43,16 +45,25 @@ struct Rig {
   }
 
   /// NaN where the gauge is left out.
-  [[nodiscard]] double get(GaugeId gauge, const LabelValues& labels = {}, std::size_t window = 0, std::size_t version = 0, std::size_t bound = 0) const {
+  [[nodiscard]] double get(GaugeId gauge, const LabelValues& labels = {}, std::size_t window = 0,
+                           std::size_t version = 0, std::size_t bound = 0) const {
     const View view = engine.view();
     const ModelView& model = view.models.at(0);
     const auto& chosen = model.versions.at(version).windows.at(window);
-    return Figures::of(*model.schema, model.versions[version], chosen, chosen.examples.summary()).get(gauge, labels, bound).value_or(std::nan(""));
+    return Figures::of(*model.schema, model.versions[version], chosen, chosen.examples.summary())
+        .get(gauge, labels, bound)
+        .value_or(std::nan(""));
   }
 
-  [[nodiscard]] IntakeView intake(std::size_t model = 0) const { return engine.view().models.at(model).intake.value_or(IntakeView{}); }
-  [[nodiscard]] std::uint64_t results(JoinResult result) const { return intake().join.results.at(static_cast<std::size_t>(result)); }
-  [[nodiscard]] DropTest drop_test(std::size_t version = 0) const { return engine.view().models.at(0).versions.at(version).yardsticks.drop_tests.at(0).test; }
+  [[nodiscard]] IntakeView intake(std::size_t model = 0) const {
+    return engine.view().models.at(model).intake.value_or(IntakeView{});
+  }
+  [[nodiscard]] std::uint64_t results(JoinResult result) const {
+    return intake().join.results.at(static_cast<std::size_t>(result));
+  }
+  [[nodiscard]] DropTest drop_test(std::size_t version = 0) const {
+    return engine.view().models.at(0).versions.at(version).yardsticks.drop_tests.at(0).test;
+  }
 
   Engine engine;
   Config config;
@@ -62,9 +73,15 @@ struct Rig {
 };
 
 /// `more` is further members, each with its comma before it.
-inline std::string prediction(std::int64_t id, double score, std::string_view more = "") { return fmt::format("{{\"id\":{},\"score\":{}{}}}\n", id, score, more); }
-inline std::string outcome(std::int64_t id, int actual, std::string_view more = "") { return fmt::format("{{\"id\":{},\"actual\":{}{}}}\n", id, actual, more); }
-inline std::string example(double score, int actual, std::string_view more = "") { return fmt::format("{{\"score\":{},\"actual\":{}{}}}\n", score, actual, more); }
+inline std::string prediction(std::int64_t id, double score, std::string_view more = "") {
+  return fmt::format("{{\"id\":{},\"score\":{}{}}}\n", id, score, more);
+}
+inline std::string outcome(std::int64_t id, int actual, std::string_view more = "") {
+  return fmt::format("{{\"id\":{},\"actual\":{}{}}}\n", id, actual, more);
+}
+inline std::string example(double score, int actual, std::string_view more = "") {
+  return fmt::format("{{\"score\":{},\"actual\":{}{}}}\n", score, actual, more);
+}
 
 /// Seeded chance.
 class Dice {

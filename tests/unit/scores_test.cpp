@@ -24,8 +24,12 @@ constexpr auto shapes = std::to_array<Shape>({
     {"crowded at 1", 0.5, [](double evidence, Dice&) { return 1 - (1e-9 * sigmoid(-evidence)); }},
     {"saturated", 0.5, [](double evidence, Dice&) { return sigmoid(40 * (evidence - 1)); }},
     {"narrow band", 0.3, [](double evidence, Dice&) { return 0.5 + (1e-7 * evidence); }},
-    {"band with a tail", 0.3, [](double evidence, Dice& dice) { return dice.chance(0.01) ? std::pow(10, -30 * dice.uniform()) : 0.3 + (1e-6 * evidence); }},
-    {"band in noise", 0.3, [](double evidence, Dice& dice) { return dice.chance(0.1) ? dice.uniform() : 0.3 + (1e-8 * evidence); }},
+    {"band with a tail", 0.3,
+     [](double evidence, Dice& dice) {
+       return dice.chance(0.01) ? std::pow(10, -30 * dice.uniform()) : 0.3 + (1e-6 * evidence);
+     }},
+    {"band in noise", 0.3,
+     [](double evidence, Dice& dice) { return dice.chance(0.1) ? dice.uniform() : 0.3 + (1e-8 * evidence); }},
     {"tied", 0.3, [](double evidence, Dice&) { return std::round(20 * sigmoid(evidence)) / 20; }},
     {"signed", 0.3, [](double evidence, Dice&) { return std::sinh(5 * evidence); }},
 });
@@ -38,7 +42,8 @@ void check_against_exact(const Histogram& histogram, Cases cases) {
   double precision = 0;
   for (std::size_t index = 0; index < cases.size();) {
     std::array<double, 2> tied{};
-    for (const double score = cases[index].first; index < cases.size() && cases[index].first == score; ++index) ++tied.at(cases[index].second);
+    for (const double score = cases[index].first; index < cases.size() && cases[index].first == score; ++index)
+      ++tied.at(cases[index].second);
     pairs += tied[0] * (positives + (tied[1] / 2));
     positives += tied[1];
     negatives += tied[0];

@@ -27,7 +27,9 @@ std::string busy_traffic(Dice& dice, int& id) {
   std::string lines;
   for (const int end = id + 500; id < end; ++id) {
     for (const char* version : {"a", "b"}) {
-      lines += prediction(id, dice.uniform(), fmt::format(R"(,"version":"{}","weight":{},"segments":{{"s":{}}})", version, 1 + dice.below(2), dice.below(3)));
+      lines += prediction(id, dice.uniform(),
+                          fmt::format(R"(,"version":"{}","weight":{},"segments":{{"s":{}}})", version,
+                                      1 + dice.below(2), dice.below(3)));
     }
     lines += outcome(id + 200 - dice.below(3000), dice.bit(0.4));
     lines += fmt::format("{{\"model\":\"m\",\"scores\":[{},0,1],\"actual\":{}}}\n", dice.normal(), dice.below(4));
@@ -37,7 +39,8 @@ std::string busy_traffic(Dice& dice, int& id) {
 
 TEST_CASE("an engine that was saved and loaded goes on exactly as one that was not") {
   const std::string yaml =
-      "limits: {join_memory: 512KiB}\ndefaults: {windows: [all, 10s, 100], settle: 2s, wait: 20s, default_actual: 0}\nmodels: {m: {score_type: logit}}";
+      "limits: {join_memory: 512KiB}\ndefaults: {windows: [all, 10s, 100], settle: 2s, wait: 20s, default_actual: "
+      "0}\nmodels: {m: {score_type: logit}}";
   Rig steady{yaml};
   Engine restarted{steady.engine.seed()};
   steady.on_command = [&](const Command& command) {

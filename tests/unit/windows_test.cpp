@@ -19,7 +19,8 @@ TEST_CASE("a time window ages while nothing arrives, and never holds more than i
 
 TEST_CASE("a correction leaves no trace of the old example, fractional weights included") {
   Rig rig{"defaults: {windows: [1h]}"};
-  rig.send(prediction(1, 1, R"(,"weight":0.1)") + outcome(1, 0, R"(,"weight":0.3)") + example(1, 1, R"(,"weight":0.7)"));
+  rig.send(prediction(1, 1, R"(,"weight":0.1)") + outcome(1, 0, R"(,"weight":0.3)") +
+           example(1, 1, R"(,"weight":0.7)"));
   rig.pass(10 * minute);
   rig.send(outcome(1, 1));
   CHECK(rig.get("brier_score") == 0);
