@@ -195,9 +195,10 @@ class EventInput final : public Input {
     }
     Batch batch = reader.builder.take();
     bool behind = !client_.up();
+    const Instant now = wall_time();
     for (auto& [key, partition] : partitions_) {
       if (std::exchange(partition.moved, false)) batch.notes[offset_note(partition)] = std::to_string(partition.next);
-      behind = behind || (lag_of(partition) != 0 && wall_time() - partition.last_timestamp > recent);
+      behind = behind || (now - partition.last_timestamp > recent && lag_of(partition) != 0);
     }
     // After an outage, what is known of the partitions' ends is old for a moment.
     if (!client_.up()) unsure_until_ = steady_time() + recent;

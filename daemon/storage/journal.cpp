@@ -16,6 +16,9 @@ constexpr std::chrono::milliseconds sync_interval{400};
 constexpr std::chrono::milliseconds writer_poll_interval{20};
 /// A log this long is folded into a snapshot once a minute, so that a quiet daemon's folder stays small too.
 constexpr std::size_t quiet_log_size = 256 << 10;
+/// At full speed the log reaches its limit several times a second, and each fork makes ingest copy its pages.
+constexpr Millis burst = 5 * second;
+constexpr std::size_t burst_factor = 3;
 
 [[noreturn]] void write_snapshot_and_exit(const File& file, const Engine& engine, std::uint64_t log, pid_t parent) {
   sigset_t all;
@@ -113,8 +116,9 @@ void Journal::fork_snapshot(const Engine& engine) {
 void Journal::snapshot_if_due(const Engine& engine) {
   const Millis since = steady_time() - snapshot_tried_at_;
   const std::size_t limit = engine.settings().limits.log_size;
-  if (log_bytes_ < std::max<std::size_t>(since > minute ? std::min(limit, quiet_log_size) : limit, snapshot_bytes_))
-    return;
+  const std::size_t enough =
+      since > minute ? std::min(limit, quiet_log_size) : limit * (since < burst ? burst_factor : 1);
+  if (log_bytes_ < std::max<std::size_t>(enough, snapshot_bytes_)) return;
   if (snapshot_failed_ && since < 10 * second) return;
   if (const std::lock_guard lock{mutex_}; snapshot_) return;
   snapshot_tried_at_ += since;

@@ -10,8 +10,8 @@ namespace {
 constexpr std::ptrdiff_t tick_budget = 50'000;
 constexpr std::size_t recent_rejections_kept = 50;
 /// How many events ahead the join's two cache misses are started.
-constexpr std::size_t bucket_lookahead = 12;
-constexpr std::size_t record_lookahead = 6;
+constexpr std::size_t bucket_lookahead = 16;
+constexpr std::size_t record_lookahead = 8;
 
 }  // namespace
 
@@ -134,6 +134,10 @@ Receipt Engine::State::apply(const Batch& batch) {
   const auto& events = batch.events;
   const Details* next_details = batch.details.data();
   std::uint64_t accepted = batch.blank_lines;
+  // While pairs are matching and the limit is far off, what grows is mostly memory that could be given up.
+  const auto outcomes = std::ranges::count_if(events, [](const Event& event) { return event.is_prediction == 0; });
+  const bool roomy = 4 * world.store.bytes < world.settings->limits.join_memory && 4 * outcomes > std::ssize(events);
+  world.store.set_thrifty(!world.offline && !roomy);
   for (std::size_t index = 0; index < events.size(); ++index) {
     if (index + bucket_lookahead < events.size()) {
       world.store.prefetch_bucket(events[index + bucket_lookahead].key);

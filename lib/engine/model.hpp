@@ -13,8 +13,7 @@ struct Surroundings {
   Clock clock;
   std::shared_ptr<const Settings> settings = std::make_shared<Settings>();
   std::optional<Offline> offline;
-  /// Files are read once, so their index trades memory for time.
-  Store store{offline ? 3.0 : 1.3};
+  Store store;
   std::uint32_t models_made = 0;
 };
 

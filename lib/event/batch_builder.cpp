@@ -1,5 +1,6 @@
 #include "lib/event/batch_builder.hpp"
 
+#include <fast_float/fast_float.h>
 #include <fmt/core.h>
 
 #include <cmath>
@@ -18,8 +19,11 @@ constexpr double heaviest = 1e9;
 bool is_nan(std::string_view text) { return text == "NaN" || text == "nan" || text == "NAN"; }
 
 [[gnu::always_inline]] inline std::optional<double> finite_number(const Cell& cell) {
-  const double number = parse_number(cell.text).value_or(std::numeric_limits<double>::infinity());
-  if (!std::isfinite(number)) return std::nullopt;
+  // What std::from_chars uses inside, but inlined, at half the cost.
+  const char* end = cell.text.data() + cell.text.size();
+  double number = 0;
+  const auto result = fast_float::from_chars(cell.text.data() + (cell.text.starts_with('+') ? 1 : 0), end, number);
+  if (result.ec != std::errc{} || result.ptr != end || !std::isfinite(number)) return std::nullopt;
   return number;
 }
 

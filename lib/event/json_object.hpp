@@ -27,11 +27,27 @@ class JsonObjectParser {
     }
   }
 
+  /// Scans some whole lines at once, which takes a third of the time of scanning each. `parse` uses that scan for as
+  /// long as it is given those lines in order and each proves to be one object.
+  void scan(std::string_view lines) {
+    next_.reset();
+    scanned_end_ = lines.data() + lines.size();
+    if (lines.empty() || failed(scanner_.iterate_many(lines.data(), lines.size(), lines.size()).get(stream_))) return;
+    next_ = stream_.begin();
+    scanned_start_ = lines.data();
+  }
+
   /// False if the text is not one JSON object. The row points into the text, and lasts until the next call.
   bool parse(std::string_view text) {
     row_.clear();
     row_.text = text;
     has_escapes_ = text.find('\\') != std::string_view::npos;
+    if (next_) {
+      if (parse_scanned(text)) [[likely]]
+        return true;
+      next_.reset();
+      row_.clear();
+    }
     simdjson::ondemand::document document;
     simdjson::ondemand::object object;
     if (failed(parser_.iterate(text.data(), text.size(), text.size() + simdjson::SIMDJSON_PADDING).get(document)) ||
@@ -80,6 +96,23 @@ class JsonObjectParser {
   };
 
   static bool failed(simdjson::error_code error) { return error != simdjson::SUCCESS; }
+
+  bool parse_scanned(std::string_view text) {
+    if (!(*next_ != stream_.end())) return false;
+    auto document = **next_;
+    simdjson::ondemand::object object;
+    if (failed(document.error()) || scanned_start_ + next_->current_index() != text.data() ||
+        failed(document.get_object().get(object)) || !read_object(object, root_)) {
+      return false;
+    }
+    // The object must have ended with its line: all that is between there and the next token is blank.
+    const char* after = scanned_end_;
+    std::ignore = document.value_unsafe().current_location().get(after);
+    const char* end = text.data() + text.size();
+    if (after < end || !trim({end, after}).empty()) return false;
+    ++*next_;
+    return true;
+  }
 
   /// A key as it stands in the text, unless it has escapes. Python escapes every key that is not ASCII.
   static bool read_key(Member& member, std::string_view& key, bool& escaped) {
@@ -195,6 +228,11 @@ class JsonObjectParser {
   }
 
   simdjson::ondemand::parser parser_;
+  simdjson::ondemand::parser scanner_;
+  simdjson::ondemand::document_stream stream_;
+  std::optional<simdjson::ondemand::document_stream::iterator> next_;
+  const char* scanned_start_ = nullptr;
+  const char* scanned_end_ = nullptr;
   Key root_;
   Row row_;
   bool has_escapes_ = false;

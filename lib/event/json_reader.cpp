@@ -8,6 +8,9 @@ namespace {
 
 constexpr std::size_t unfinished = std::string_view::npos;
 constexpr std::size_t broken = 0;
+/// A scan of many lines has a set-up cost, and its tables should fit the cache.
+constexpr std::size_t least_scan = 1024;
+constexpr std::size_t scan_size = 32 << 10;
 
 /// The length of the object that `text` starts with, which may span lines.
 std::size_t object_length(std::string_view text) {
@@ -57,12 +60,19 @@ void JsonReader::read_message(std::string_view message) {
 std::size_t JsonReader::read(std::string_view text, bool last) {
   parser_->search_allowance = 4 * text.size();
   std::size_t used = 0;
+  std::size_t scanned = 0;
   while (true) {
     if (skipping_) {
       used = std::min(text.find('\n', used), text.size());
       skipping_ = used == text.size();
     }
     used += skip_separators(text.substr(used));
+    if (used >= scanned) {
+      const auto lines = text.substr(used, scan_size);
+      const std::size_t whole = last && used + lines.size() == text.size() ? lines.size() : lines.rfind('\n') + 1;
+      scanned = used + (whole == 0 ? lines.size() : whole);
+      parser_->scan(lines.substr(0, in_array_ || whole < least_scan ? 0 : whole));
+    }
     const std::size_t length = used == text.size() ? 0 : read_item(text.substr(used), last);
     if (length == 0) return used;
     used += length;

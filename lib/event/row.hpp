@@ -2,6 +2,8 @@
 
 // What JSON and CSV have in common: a row of cells, laid out by the field mapping.
 
+#include <cstring>
+
 #include "lib/event/batch.hpp"
 #include "lib/settings/config.hpp"
 
@@ -61,7 +63,7 @@ struct Row {
   const Cell& operator[](Field field) const { return cells[static_cast<std::size_t>(field)]; }
 
   void clear() {
-    for (Cell& cell : cells) cell = {};
+    std::memset(static_cast<void*>(cells.data()), 0, cells.size() * sizeof(Cell));
     scores.clear();
     segments.clear();
   }

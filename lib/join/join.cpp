@@ -164,8 +164,8 @@ void Join::add_outcome(std::uint64_t key, const Label& label) {
     const Record& record = store_->record(ref);
     return !record.labelled() || record.actual != label.actual || ring_.label_weight(ref) != label.weight;
   };
-  const bool repairs = group.size > 1 && std::ranges::any_of(group, changes);
-  if (repairs) pair_up(group, false);
+  const bool moves_pairs = group.size > 1 && std::ranges::any_of(group, changes);
+  if (moves_pairs) pair_up(group, false);
   std::optional<JoinResult> result;
   for (const Ref ref : group) {
     const Record& record = store_->record(ref);
@@ -173,7 +173,7 @@ void Join::add_outcome(std::uint64_t key, const Label& label) {
     const JoinResult one = relabel(ref, label, Source::outcome);
     if (!result || rank(one) > rank(*result)) result = one;
   }
-  if (repairs) pair_up(group, true);
+  if (moves_pairs) pair_up(group, true);
 
   if (result) {
     if (result != JoinResult::matched) ++counts_[*result];

@@ -87,7 +87,7 @@ void Store::erase(std::uint64_t key, Ref ref) {
   shard.buckets[bucket].tags[slot] = 0;
   for (std::size_t at = shard.home(key); at != bucket; at = shard.next(at)) --shard.buckets[at].overflow;
   --shard.size;
-  if (shard.buckets.size() > 64 && shard.size < 3 * shard.buckets.size()) resize(shard, shard.size * 3 / 2);
+  if (shard.buckets.size() > 64 && shard.size < 2 * shard.buckets.size()) resize(shard, shard.size * 3 / 2);
 }
 
 void Store::move(std::uint64_t key, Ref from, Ref to) {

@@ -33,8 +33,8 @@ class Store {
   /// What the index takes per record, at its mean load.
   static constexpr std::size_t record_cost = sizeof(Record) + 8;
 
-  /// `growth` is the factor by which a full shard grows: less saves memory, more saves time.
-  explicit Store(double growth) : growth_(growth) {}
+  /// Growing in small steps keeps to `record_cost`, and takes several times the work.
+  void set_thrifty(bool thrifty) { growth_ = thrifty ? 1.3 : 3; }
 
   void enrol(Chunk& chunk, const Ring& owner);
   void release(const Chunk& chunk);
@@ -62,7 +62,7 @@ class Store {
   void prefetch_bucket(std::uint64_t key) const {
     const Shard& shard = shard_of(key);
     prefetch(shard.buckets.data() + shard.home(key));
-    prefetch(shard.buckets.data() + shard.home(key) + 1);
+    if (shard.size > 8 * shard.buckets.size()) prefetch(shard.buckets.data() + shard.home(key) + 1);
   }
   void prefetch_records(std::uint64_t key) const {
     probe(key, [&](const Bucket& bucket, std::size_t slot) {
@@ -142,7 +142,7 @@ class Store {
   std::pair<std::size_t, std::size_t> locate(std::uint64_t key, Ref ref) const;
   void resize(Shard& shard, std::size_t records);
 
-  double growth_;
+  double growth_ = 1.3;
   std::array<Shard, shard_count> shards_;
   std::vector<Record*> records_;
   std::vector<Home> homes_;

@@ -51,6 +51,29 @@ TEST_CASE("a line that was cut short costs no other line") {
   CHECK(receipt.rejections[1].line == 3);
 }
 
+TEST_CASE("a long message gives what its lines would give one by one") {
+  const std::array<std::string, 10> odd{"{\"score\":0.9,\"x\":{}", "{\"score\":0.9}}", "{\"score\":0.9}{\"score\":0.1}",
+                                        "{\"score\":\"}",          "{\"x\":[}",        "",
+                                        "{\"score\":0.9} 1}",      "{\"x\":\"\xFF\"}", "{\"sc\\u006fre\":0.5} ",
+                                        "{\"score\":0.9,}"};
+  Dice dice{1};
+  for (int run = 0; run < 200; ++run) {
+    Rig whole;
+    std::string text;
+    Receipt expected;
+    for (int line = 0; line < 100; ++line) {
+      const std::string one = dice.chance(0.02) ? odd.at(dice.below(odd.size())) + "\n" : example(dice.uniform(), 1);
+      const Receipt receipt = whole.send(one);
+      expected = {expected.accepted + receipt.accepted, expected.rejected + receipt.rejected};
+      text += one;
+    }
+    CAPTURE(run);
+    const Receipt receipt = whole.send(text);
+    REQUIRE(receipt.accepted == expected.accepted);
+    REQUIRE(receipt.rejected == expected.rejected);
+  }
+}
+
 TEST_CASE("JSON gives the same events wherever its pieces end") {
   const std::string text =
       "[\n  {\n    \"score\": 0.25,\n    \"actual\": \"}\"\n  },\n  {\"score\": 0.5}\n]\n{\"x\":\"" +
