@@ -15,7 +15,9 @@ Entry Entry::parse(const std::string& yaml, const std::string& file) {
   try {
     return {YAML::Load(yaml), file, "", 1};
   } catch (const YAML::Exception& error) {
-    throw ConfigError(fmt::format("{}:{}: not valid YAML: {}", file, error.mark.line + 1, error.msg));
+    const bool odd_blanks = yaml.find("\n\t") != std::string::npos || yaml.find("\u00A0") != std::string::npos;
+    throw ConfigError(fmt::format("{}:{}: not valid YAML: {}{}", file, error.mark.line + 1, shown(error.msg),
+                                  odd_blanks ? "; the file has tabs or no-break spaces, where YAML needs spaces" : ""));
   }
 }
 
