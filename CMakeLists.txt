@@ -13,9 +13,9 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_CXX_FLAGS_RELEASE "-O3 -DNDEBUG")
 # No fused multiply-add: a retraction must compute the very number that was added.
-add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off -fno-math-errno -fstack-protector-strong)
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off -fno-math-errno -fno-plt -fstack-protector-strong)
 add_link_options(LINKER:-z,relro,-z,now)
 # An event passes through a dozen small files, so a release optimizes them as one.
 set(CMAKE_INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)

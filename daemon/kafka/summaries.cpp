@@ -1,6 +1,7 @@
 #include "daemon/kafka/summaries.hpp"
 
 #include <cstring>
+#include <set>
 
 #include "daemon/system/log.hpp"
 #include "daemon/system/process.hpp"
@@ -127,7 +128,8 @@ void SummaryInput::merge() {
 }
 
 void SummaryInput::run() {
-  std::size_t unread = 0;
+  std::set<std::pair<const rd_kafka_topic_t*, int>> read_to_end;
+  std::size_t partition_count = 0;
   bool assigned = false;
   Instant merge_at = end_of_time;
   while (!stopping()) {
@@ -140,12 +142,13 @@ void SummaryInput::run() {
               RD_KAFKA_OFFSET_BEGINNING;
       }
       client_.assign(partitions);
-      unread = static_cast<std::size_t>(partitions->cnt);
+      partition_count = static_cast<std::size_t>(partitions->cnt);
       assigned = true;
     }
     if (const Message message = client_.poll(100)) {
       if (message->err == RD_KAFKA_RESP_ERR_NO_ERROR) collect(*message);
-      if (message->err == RD_KAFKA_RESP_ERR__PARTITION_EOF && unread > 0 && --unread == 0) merge_at = 0;
+      if (message->err == RD_KAFKA_RESP_ERR__PARTITION_EOF) read_to_end.emplace(message->rkt, message->partition);
+      if (assigned && !ready_ && read_to_end.size() == partition_count) merge_at = 0;
     }
     if (wall_time() < merge_at) continue;
     merge();

@@ -200,6 +200,7 @@ void Engine::State::follow_sequences(const Batch& batch) {
     if (sources.size() <= world.settings->limits.sources) continue;
     // Producers come and go. The quietest tenth leave together, so that each costs little.
     std::vector<std::uint64_t> heard;
+    heard.reserve(sources.size());
     for (const auto& [name, other] : sources) heard.push_back(other.heard);
     const auto cut = heard.begin() + static_cast<std::ptrdiff_t>(heard.size() / 10);
     std::ranges::nth_element(heard, cut);

@@ -32,8 +32,8 @@ struct Event {
 };
 static_assert(sizeof(Event) == 32);
 
-/// How a line gave its `scores`.
-enum class ScoreForm : std::uint32_t { by_position, by_name, ranked_list };
+/// How a line gave its `scores`. It is this wide so that `Details` has no padding to log.
+enum class ScoreForm : std::uint32_t { by_position, by_name, ranked_list };  // NOLINT(performance-enum-size)
 
 /// What most events lack.
 struct Details {

@@ -35,18 +35,20 @@ class JsonObjectParser {
     if (lines.empty() || failed(scanner_.iterate_many(lines.data(), lines.size(), lines.size()).get(stream_))) return;
     next_ = stream_.begin();
     scanned_start_ = lines.data();
+    scanned_escapes_ = lines.find('\\') != std::string_view::npos;
   }
 
   /// False if the text is not one JSON object. The row points into the text, and lasts until the next call.
   bool parse(std::string_view text) {
     row_.clear();
     row_.text = text;
-    has_escapes_ = text.find('\\') != std::string_view::npos;
+    end_ = text.data() + text.size();
+    has_escapes_ = (!next_ || scanned_escapes_) && text.find('\\') != std::string_view::npos;
     if (next_) {
       if (parse_scanned(text)) [[likely]]
         return true;
       next_.reset();
-      row_.clear();
+      return parse(text);
     }
     simdjson::ondemand::document document;
     simdjson::ondemand::object object;
@@ -97,6 +99,9 @@ class JsonObjectParser {
 
   static bool failed(simdjson::error_code error) { return error != simdjson::SUCCESS; }
 
+  /// On a line whose brackets do not close, simdjson walks on past its end.
+  [[nodiscard]] bool is_inside(const char* token) const { return token > row_.text.data() && token < end_; }
+
   bool parse_scanned(std::string_view text) {
     if (!(*next_ != stream_.end())) return false;
     auto document = **next_;
@@ -108,8 +113,7 @@ class JsonObjectParser {
     // The object must have ended with its line: all that is between there and the next token is blank.
     const char* after = scanned_end_;
     std::ignore = document.value_unsafe().current_location().get(after);
-    const char* end = text.data() + text.size();
-    if (after < end || !trim({end, after}).empty()) return false;
+    if (after < end_ || !trim({end_, after}).empty()) return false;
     ++*next_;
     return true;
   }
@@ -125,10 +129,12 @@ class JsonObjectParser {
   }
 
   [[gnu::always_inline]] bool read_cell(Value& value, Cell& cell) const {
-    const std::string_view token = trim_end(value.raw_json_token());
+    const std::string_view raw = value.raw_json_token();
+    if (!is_inside(raw.data())) return false;
+    const std::string_view token = trim_end(raw.substr(0, static_cast<std::size_t>(end_ - raw.data())));
     if (token.empty()) return false;
     if (token.front() == '"') {
-      cell.text = {token.data() + 1, token.size() - 2};
+      cell.text = {token.data() + 1, std::max<std::size_t>(token.size(), 2) - 2};
       cell.kind = Cell::Kind::text;
       return !has_escapes_ || !failed(value.get_string().get(cell.text));
     }
@@ -157,7 +163,8 @@ class JsonObjectParser {
       std::string_view key;
       bool escaped = false;
       Cell cell;
-      if (!read_key(member, key, escaped) || !read_cell(member.value(), cell)) return false;
+      if (!is_inside(member.key().raw()) || !read_key(member, key, escaped) || !read_cell(member.value(), cell))
+        return false;
       visit(key, cell);
     }
     return true;
@@ -204,6 +211,7 @@ class JsonObjectParser {
     for (auto result : object) {
       if (failed(result.error())) return false;
       Member& member = result.value_unsafe();
+      if (!is_inside(member.key().raw())) return false;
       const Key* key = parent.find(member.key().raw());
       if (key == nullptr) {
         if (!has_escapes_) continue;
@@ -235,6 +243,8 @@ class JsonObjectParser {
   const char* scanned_end_ = nullptr;
   Key root_;
   Row row_;
+  bool scanned_escapes_ = false;
+  const char* end_ = nullptr;
   bool has_escapes_ = false;
 };
 

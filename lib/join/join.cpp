@@ -232,7 +232,7 @@ Join::Arrival Join::add_prediction(const Example& prediction, bool has_id) {
     // It is kept only if it has to wait: to settle, or for its turn behind earlier predictions.
     const bool by_time = rules_.offline && prediction.predicted_at != no_time;
     const bool in_turn = !by_time && !ring_.at(Ring::Cursor::pass);
-    if (!labelled && !has_id && !(rules_.periods && !in_turn)) {
+    if (!labelled && !has_id && (in_turn || !rules_.periods)) {
       sink_->pass(prediction);
       return Arrival::fresh;
     }

@@ -42,7 +42,7 @@ void read_shard(const Entry& entry, InputConfig& input) {
 void check_zmq(const Entry& entry, const InputConfig& input, const Security& security) {
   const std::string_view address = input.address;
   const auto tcp = address.starts_with("tcp://") ? parse_host_port(address.substr(6)) : std::nullopt;
-  if (!tcp && !(address.starts_with("ipc://") && address.size() > 6)) {
+  if (!tcp && (!address.starts_with("ipc://") || address == "ipc://")) {
     entry.fail("found " + shown(address) + "; expected tcp://HOST:PORT or ipc://PATH");
   }
   const bool pull = input.kind == Kind::zmq_pull;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <cmath>
 #include <filesystem>
 #include <set>
 
@@ -100,7 +101,8 @@ bool Entry::boolean() const {
 
 double Entry::number(double least, double most) const {
   const auto value = parse_number(scalar());
-  if (!value || !(*value >= least && *value <= most)) expected(fmt::format("a number from {} to {}", least, most));
+  if (!value || std::isnan(*value) || *value < least || *value > most)
+    expected(fmt::format("a number from {} to {}", least, most));
   return *value;
 }
 

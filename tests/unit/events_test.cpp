@@ -51,6 +51,14 @@ TEST_CASE("a line that was cut short costs no other line") {
   CHECK(receipt.rejections[1].line == 3);
 }
 
+TEST_CASE("an object whose list is not closed is not read past its end") {
+  Rig rig;
+  const Receipt receipt =
+      rig.send(R"([{"scores":[{"label":"a","score":1},{"b":2}},{"scores":[{"x":1}},{"score":0.5}])");
+  CHECK(receipt.accepted == 1);
+  CHECK(receipt.rejected == 2);
+}
+
 TEST_CASE("a long message gives what its lines would give one by one") {
   const std::array<std::string, 10> odd{"{\"score\":0.9,\"x\":{}", "{\"score\":0.9}}", "{\"score\":0.9}{\"score\":0.1}",
                                         "{\"score\":\"}",          "{\"x\":[}",        "",
