@@ -17,3 +17,6 @@ foreach(name events config state)
   target_link_libraries(fuzz_${name} PRIVATE recalld_daemon -fsanitize=fuzzer)
   set_target_properties(fuzz_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 endforeach()
+
+# GCC 12 warns falsely about appending to an emptied string, when it optimizes at link time.
+target_link_options(recalld_tests PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-stringop-overflow>)
