@@ -130,7 +130,7 @@ class JsonObjectParser {
 
   [[gnu::always_inline]] bool read_cell(Value& value, Cell& cell) const {
     const std::string_view raw = value.raw_json_token();
-    if (!is_inside(raw.data())) return false;
+    if (!is_inside(raw.begin())) return false;
     const std::string_view token = trim_end(raw.substr(0, static_cast<std::size_t>(end_ - raw.data())));
     if (token.empty()) return false;
     if (token.front() == '"') {
