@@ -3,6 +3,7 @@
 #include "daemon/commands/commands.hpp"
 #include "daemon/files/load_config.hpp"
 #include "daemon/files/offline_run.hpp"
+#include "daemon/system/parallel.hpp"
 #include "daemon/system/process.hpp"
 #include "lib/base/text.hpp"
 #include "lib/report/json.hpp"
@@ -30,11 +31,11 @@ std::vector<PeriodRow> whole_periods(const View& view) {
 
 std::string render(const Arguments& arguments, const View& view, const std::vector<PeriodRow>& periods) {
   if (arguments.format == "table") return render_table(view, periods);
-  if (arguments.format == "prometheus") return render_prometheus(view);
+  if (arguments.format == "prometheus") return render_prometheus(view, {}, in_parallel);
   if (arguments.format == "csv") return arguments.every.empty() ? render_csv(whole_periods(view)) : render_csv(periods);
   JsonContext context{.mode = "replay", .periods = periods};
   for (const auto& path : arguments.files) context.inputs.emplace_back("file", path);
-  const std::string json = render_json(view, context);
+  const std::string json = render_json(view, context, in_parallel);
   return arguments.format == "json" ? json : render_page(json);
 }
 

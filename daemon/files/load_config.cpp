@@ -35,7 +35,7 @@ std::string read_reference(const std::string& model, ModelSettings settings, Map
     throw std::runtime_error("its examples have no scores. " + run.missing_columns);
   const Schema& schema = *found->schema;
   return NamedSummary{schema.class_names, schema.segments, std::string{schema.name_of(schema.positive)},
-                      examples.pack(true)}
+                      examples.pack(bins::fine)}
       .pack();
 }
 

@@ -2,6 +2,7 @@
 #include "daemon/kafka/summaries.hpp"
 #include "daemon/service/service.hpp"
 #include "daemon/system/log.hpp"
+#include "daemon/system/parallel.hpp"
 #include "daemon/system/process.hpp"
 #include "lib/event/decoder.hpp"
 #include "lib/report/json.hpp"
@@ -151,10 +152,10 @@ void Service::report(Request request, const Respond& respond) {
       for (const auto& input : setup->inputs)
         context.inputs.emplace_back(input_kind_names.at(static_cast<std::size_t>(input->config().kind)),
                                     input->address());
-      respond(http::compressed(
-          metrics ? Response{200, render_prometheus(view, samples(*setup)), "text/plain; version=0.0.4; charset=utf-8"}
-                  : Response{200, render_json(view, context), json_type},
-          request));
+      respond(http::compressed(metrics ? Response{200, render_prometheus(view, samples(*setup), in_parallel),
+                                                  "text/plain; version=0.0.4; charset=utf-8"}
+                                       : Response{200, render_json(view, context, in_parallel), json_type},
+                               request));
     } catch (const std::exception& error) {
       log::error(std::string{"cannot make a report: "} + error.what());
       respond({500, "The report could not be made; see the log.\n"});

@@ -31,7 +31,12 @@ class Writer : public cereal::OutputArchive<Writer, cereal::AllowEmptyClassElisi
   }
 
   void varint(std::uint64_t value) {
-    for (; value >= 0x80; value >>= 7) buffer_->push_back(static_cast<char>(value | 0x80));
+    if (value >= 0x80) {
+      std::array<char, 10> code{};
+      std::size_t size = 0;
+      for (; value >= 0x80; value >>= 7) code[size++] = static_cast<char>(value | 0x80);
+      buffer_->append(code.data(), size);
+    }
     buffer_->push_back(static_cast<char>(value));
   }
 

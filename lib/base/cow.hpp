@@ -4,7 +4,7 @@
 
 namespace recalld {
 
-/// A value that its owner's thread can lend to readers at no cost: the next write makes the copy.
+/// A value that its owner's thread can lend to readers at no cost: a write makes a copy if any still has it.
 template <class Value> class Cow {
  public:
   Cow() = default;
@@ -19,10 +19,8 @@ template <class Value> class Cow {
   const Value* operator->() const { return value_.get(); }
 
   Value& write() {
-    if (lent_) [[unlikely]] {
-      value_ = std::make_shared<Value>(*value_);
-      lent_ = false;
-    }
+    if (lent_) [[unlikely]]
+      take_back();
     return *value_;
   }
 
@@ -35,6 +33,12 @@ template <class Value> class Cow {
   template <class Archive> void load(Archive& archive) { archive(write()); }
 
  private:
+  void take_back() {
+    lent_ = false;
+    const bool shared = value_.use_count() > 1;
+    // Counting a reference in and out orders this after the last reader, which `use_count` does not.
+    value_ = shared ? std::make_shared<Value>(*value_) : std::shared_ptr{value_};
+  }
   std::shared_ptr<Value> value_ = std::make_shared<Value>();
   mutable bool lent_ = false;
 };

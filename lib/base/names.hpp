@@ -18,7 +18,7 @@ class Names {
     return found == numbers_.end() ? std::nullopt : std::optional{found->second};
   }
 
-  std::uint32_t intern(std::string_view name) {
+  [[gnu::noinline]] std::uint32_t intern(std::string_view name) {
     if (const auto number = find(name)) return *number;
     numbers_.emplace(name, size());
     names_.emplace_back(name);

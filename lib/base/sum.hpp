@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 
 namespace recalld {
@@ -10,6 +11,10 @@ class Sum {
   Sum() = default;
   /// `value` must be below 2^63 in size; it is kept to 2^-62.
   explicit Sum(double value) {
+    if (std::abs(value) < 2) [[likely]] {
+      units_ = static_cast<std::int64_t>(value * scale);
+      return;
+    }
     const auto whole = static_cast<std::int64_t>(value);
     units_ = (Wide{whole} * one) + static_cast<std::int64_t>((value - static_cast<double>(whole)) * scale);
   }

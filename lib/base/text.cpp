@@ -40,6 +40,17 @@ std::vector<std::string> split(std::string_view text, char separator) {
   return parts;
 }
 
+std::string joined(std::span<const std::string> parts, std::string_view before, std::string_view between,
+                   std::string_view after) {
+  std::size_t size = before.size() + after.size();
+  for (const auto& part : parts) size += part.size() + between.size();
+  std::string text{before};
+  text.reserve(size);
+  for (const auto& part : parts) text.append(&part == parts.data() ? "" : between).append(part);
+  text.append(after);
+  return text;
+}
+
 bool is_utf8(std::string_view text) { return simdjson::validate_utf8(text.data(), text.size()); }
 
 std::string shown(std::string_view text) {

@@ -13,7 +13,8 @@ namespace recalld {
 constexpr bool is_digit(char character) { return character >= '0' && character <= '9'; }
 
 constexpr bool is_blank(char character) {
-  return character == ' ' || character == '\t' || character == '\r' || character == '\n';
+  return static_cast<unsigned char>(character) <= ' ' &&
+         (character == ' ' || character == '\t' || character == '\r' || character == '\n');
 }
 
 constexpr std::string_view trim_end(std::string_view text) {
@@ -46,6 +47,9 @@ std::string_view class_name(std::string_view text);
 
 std::string lowercase(std::string_view text);
 std::vector<std::string> split(std::string_view text, char separator);
+/// Allocates once, for parts that may come to hundreds of megabytes.
+std::string joined(std::span<const std::string> parts, std::string_view before = "", std::string_view between = "",
+                   std::string_view after = "");
 bool is_utf8(std::string_view text);
 /// A user's text for a message: in quotes, on one line, and short.
 std::string shown(std::string_view text);

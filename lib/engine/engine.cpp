@@ -8,10 +8,6 @@ namespace {
 
 /// The records that one tick may expire or settle: some milliseconds of work.
 constexpr std::ptrdiff_t tick_budget = 50'000;
-constexpr std::size_t recent_rejections_kept = 50;
-/// How many events ahead the join's two cache misses are started.
-constexpr std::size_t bucket_lookahead = 16;
-constexpr std::size_t record_lookahead = 8;
 
 }  // namespace
 
@@ -98,113 +94,21 @@ Model& Engine::State::add_model(const std::string& name) {
   return *model;
 }
 
+void Engine::State::remove_model(const std::string& name) {
+  if (sweeping == name) sweeping.reset();
+  const auto entry = models.find(name);
+  entry->second->join().clear();
+  models.erase(entry);
+}
+
 void Engine::State::configure(std::shared_ptr<const Settings> settings) {
   world.settings = std::move(settings);
   for (auto entry = models.begin(); entry != models.end();) {
-    Model& model = *entry->second;
-    if (model.is_reset_by(world.settings->of(entry->first))) {
-      if (sweeping == entry->first) sweeping.reset();
-      model.join().clear();
-      entry = models.erase(entry);
-    } else {
-      model.configure();
-      ++entry;
-    }
+    const auto& [name, model] = *entry++;
+    model->is_reset_by(world.settings->of(name)) ? remove_model(name) : model->configure();
   }
   for (const auto& [name, model] : world.settings->models) {
     if (!models.contains(name) && !world.offline) add_model(name);
-  }
-}
-
-Model* Engine::State::model_for(Intake& intake) {
-  const std::string& name = intake.name(intake.event().model);
-  if (const auto found = models.find(name); found != models.end()) return found->second.get();
-  if (models.size() < world.settings->limits.models) return &add_model(name);
-  intake.refuse(Reason::over_limit, [&] {
-    return fmt::format("model: found the new model {}; expected at most {} models (limits.models)", shown(name),
-                       world.settings->limits.models);
-  });
-  return nullptr;
-}
-
-Receipt Engine::State::apply(const Batch& batch) {
-  static const Details no_details;
-  Intake intake{batch};
-  std::vector<Model*> by_name(batch.names.size());
-  const auto& events = batch.events;
-  const Details* next_details = batch.details.data();
-  std::uint64_t accepted = batch.blank_lines;
-  // While pairs are matching and the limit is far off, what grows is mostly memory that could be given up.
-  const auto outcomes = std::ranges::count_if(events, [](const Event& event) { return event.is_prediction == 0; });
-  const bool roomy = 4 * world.store.bytes < world.settings->limits.join_memory && 4 * outcomes > std::ssize(events);
-  world.store.set_thrifty(!world.offline && !roomy);
-  for (std::size_t index = 0; index < events.size(); ++index) {
-    if (index + bucket_lookahead < events.size()) {
-      world.store.prefetch_bucket(events[index + bucket_lookahead].key);
-      if (const Event& soon = events[index + record_lookahead]; soon.is_prediction == 0)
-        world.store.prefetch_records(soon.key);
-    }
-    intake.index = index;
-    intake.details = events[index].has_details != 0 ? next_details++ : &no_details;
-    Model*& model = by_name[events[index].model];
-    if (model == nullptr) model = model_for(intake);
-    if (model != nullptr && model->add(intake)) ++accepted;
-    if (index % 64 == 63) make_room();
-  }
-  make_room();
-
-  for (std::size_t name = 0; name < by_name.size(); ++name) {
-    if (by_name[name] == nullptr) continue;
-    // A few times the batch keeps the cursors ahead of any rate.
-    auto budget = static_cast<std::ptrdiff_t>(4 * events.size()) + 1024;
-    by_name[name]->join().advance(budget);
-    busy = busy || budget <= 0;
-    // A rejected line makes no model.
-    if (!by_name[name]->has_events() && !world.settings->models.contains(batch.names[name]))
-      models.erase(batch.names[name]);
-  }
-  follow_sequences(batch);
-  for (const auto& [key, value] : batch.notes) notes[key] = value;
-  return settle_accounts(intake, accepted);
-}
-
-Receipt Engine::State::settle_accounts(Intake& intake, std::uint64_t accepted) {
-  const Batch& batch = *intake.batch;
-  Receipt receipt{accepted, 0, std::move(intake.rejections)};
-  const auto count = [&](const auto& rejections) {
-    for (const auto& [key, lines] : rejections) {
-      const std::string& model = batch.names[key.first];
-      rejected[{models.contains(model) ? model : "", key.second}] += lines;
-      receipt.rejected += lines;
-    }
-  };
-  count(batch.rejected);
-  count(intake.rejected);
-  receipt.rejections.insert(receipt.rejections.end(), batch.rejections.begin(), batch.rejections.end());
-  std::ranges::stable_sort(receipt.rejections, {}, &Rejection::line);
-  for (const auto& rejection :
-       std::span{receipt.rejections}.last(std::min(receipt.rejections.size(), recent_rejections_kept))) {
-    if (recent_rejections.size() == recent_rejections_kept) recent_rejections.pop_front();
-    recent_rejections.push_back({world.clock.now, batch.origin, rejection});
-  }
-  return receipt;
-}
-
-void Engine::State::follow_sequences(const Batch& batch) {
-  for (const SequenceRun& run : batch.runs) {
-    const auto [entry, is_new] = sources.try_emplace(batch.names[run.source]);
-    Source& source = entry->second;
-    if (!is_new && run.first > source.last) source.lost += run.first - source.last - 1;
-    source.last = run.last;
-    source.heard = ++runs;
-    if (sources.size() <= world.settings->limits.sources) continue;
-    // Producers come and go. The quietest tenth leave together, so that each costs little.
-    std::vector<std::uint64_t> heard;
-    heard.reserve(sources.size());
-    for (const auto& [name, other] : sources) heard.push_back(other.heard);
-    const auto cut = heard.begin() + static_cast<std::ptrdiff_t>(heard.size() / 10);
-    std::ranges::nth_element(heard, cut);
-    std::erase_if(sources, [&](const auto& other) { return other.second.heard <= *cut; });
   }
 }
 

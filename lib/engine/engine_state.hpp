@@ -21,13 +21,19 @@ struct Engine::State {
       : seed(key_seed), world{.offline = std::move(offline)} {}
 
   Model& add_model(const std::string& name);
+  void remove_model(const std::string& name);
   void configure(std::shared_ptr<const Settings> settings);
-  Receipt apply(const Batch& batch);
-  Model* model_for(Intake& intake);
-  void follow_sequences(const Batch& batch);
-  Receipt settle_accounts(Intake& intake, std::uint64_t accepted);
   void tick();
 
+  // In engine_batch.cpp.
+  Receipt apply(const Batch& batch);
+  Model* model_for(Intake& intake);
+  /// A model has had its part of a batch of that many events.
+  void end_events_of(const std::string& name, Model& model, std::size_t events);
+  void follow_sequences(const Batch& batch);
+  Receipt settle_accounts(Intake& intake, std::uint64_t accepted);
+
+  // In engine_room.cpp.
   void make_room();
   void start_sweep();
   void widen_samples();

@@ -104,9 +104,9 @@ void check(const ShardModel& model) {
     Summary sink;
     for (const auto& window : version.windows) {
       for (const auto* packed : {&window.examples, &window.predictions})
-        Summary{}.merge(Summary::unpack(*packed), 4, &ids);
+        Summary{}.merge(Summary::unpack(*packed), bins::reading, &ids);
     }
-    if (!version.reference.empty()) sink.merge(Summary::unpack(version.reference), 4, &ids);
+    if (!version.reference.empty()) sink.merge(Summary::unpack(version.reference), bins::reading, &ids);
     ids.merge(sink.overall.confusion, version.counters.examples);
     ids.merge(sink.overall.confusion, version.counters.retractions);
     if (std::max(version.counters.predictions.size(), version.trails.size()) > schema.class_names.size())
@@ -139,7 +139,7 @@ VersionView merged_version(const FleetModel::Version& version, const Schema& sch
     if (own == nullptr) continue;
     const auto renumbered = [&](const std::string& packed) {
       auto summary = std::make_shared<Summary>();
-      summary->merge(Summary::unpack(packed), 4, &part.ids);
+      summary->merge(Summary::unpack(packed), bins::reading, &part.ids);
       return summary;
     };
     for (std::size_t id = 0; id < own->counters.predictions.size(); ++id)
@@ -158,8 +158,8 @@ VersionView merged_version(const FleetModel::Version& version, const Schema& sch
       merged->predictions.live.emplace_back(no_time, renumbered(window.predictions));
     }
     if (!view.yardsticks.reference && !own->reference.empty()) {
-      view.yardsticks.traffic = view.yardsticks.reference = renumbered(own->reference);
-      view.yardsticks.reference_is_learned = own->reference_is_learned;
+      view.yardsticks.reference = std::make_shared<Reference>(
+          renumbered(own->reference), own->reference_is_learned ? Reference::Source::learned : Reference::Source::file);
     }
   }
   if (!view.yardsticks.reference) view.yardsticks.reason = "No shard has a reference.";
@@ -200,17 +200,17 @@ std::string summarize_shard(const View& view, int shard, int shards) {
     ShardModel& out = summary.models[model.schema->model] = {*model.schema, *model.schema->settings, {}};
     out.settings.reference.clear();
     for (const VersionView& version : model.versions) {
-      const auto& reference = version.yardsticks.reference;
+      const Reference* reference = version.yardsticks.labelled_reference();
       out.versions.push_back({version.name,
                               {},
                               *version.counters,
                               *version.trails,
-                              reference ? reference->pack() : "",
-                              version.yardsticks.reference_is_learned});
+                              reference != nullptr ? reference->summary().pack(bins::step) : "",
+                              reference != nullptr && reference->source() == Reference::Source::learned});
       for (const auto& window : version.windows) {
         if (window.examples.spec.kind == WindowSpec::Kind::count) continue;
-        out.versions.back().windows.push_back(
-            {window.examples.spec, window.examples.summary().pack(true), window.predictions.summary().pack()});
+        out.versions.back().windows.push_back({window.examples.spec, window.examples.summary().pack(bins::fine),
+                                               window.predictions.summary().pack(bins::step)});
       }
     }
   }

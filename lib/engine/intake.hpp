@@ -28,7 +28,7 @@ class Intake {
   [[nodiscard]] const std::string& name(NameId id) const { return batch->names[id]; }
 
   /// Rejects the current event, and returns false.
-  template <class Describe> bool refuse(Reason why, const Describe& describe) {
+  template <class Describe> [[gnu::cold, gnu::noinline]] bool refuse(Reason why, const Describe& describe) {
     ++rejected[{event().model, why}];
     if (budget_.allows(why)) rejections.push_back({why, batch->line_of(index), name(event().model), describe()});
     return false;

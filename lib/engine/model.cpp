@@ -51,6 +51,7 @@ void Model::configure() {
 
 void Model::load_reference() {
   reference_.reset();
+  reference_baselines_.clear();
   if (settings_->reference.empty()) return;
   const auto named = NamedSummary::unpack(settings_->reference);
   Renumbering renumbering;
@@ -59,14 +60,18 @@ void Model::load_reference() {
   Summary summary = Summary::unpack(named.packed);
   const auto segments = std::exchange(summary.segments, {});
   auto reference = std::make_shared<Summary>();
-  reference->merge(summary, 4, &renumbering);
+  reference->merge(summary, bins::reading, &renumbering);
   for (std::size_t id = 0; id < segments.size() && id < named.segments.size(); ++id) {
     const auto own = segments_.intern(named.segments[id], limits());
     if (!own) continue;
     reference->segments.resize(std::max<std::size_t>(reference->segments.size(), *own + 1U));
     renumbering.merge(reference->segments[*own].confusion, segments[id].confusion);
   }
-  reference_ = std::move(reference);
+  for (const auto& one : Decisions{reference->overall.confusion}.by_class) {
+    const auto recall = one.recall.interval(DropTest::least_caution);
+    reference_baselines_.push_back(recall ? Figure{recall->lower} : std::nullopt);
+  }
+  reference_ = std::make_shared<Reference>(std::move(reference), Reference::Source::file);
   reference_positive_ = named.positive;
 }
 
@@ -110,6 +115,9 @@ std::optional<VersionId> Model::add_version(const std::string& name) {
   if (by_age().size() >= limits().versions) retire(limits().version_idle);
   const auto others = by_age();
   if (others.size() >= limits().versions) return std::nullopt;
+  const auto serving = std::ranges::find_if(
+      others, [&](const Version* other) { return predictions_ - other->last_prediction <= serving_within; });
+  const auto predecessor = serving == others.end() ? std::nullopt : std::optional{(*serving)->name};
 
   const auto id = static_cast<std::size_t>(std::ranges::find_if(versions_, [](const auto& slot) { return !slot; }) -
                                            versions_.begin());
@@ -120,9 +128,7 @@ std::optional<VersionId> Model::add_version(const std::string& name) {
   version.predicted_at = version.active_at = world_->clock.uptime;
   version.examples = {Subject::examples, windows_, now()};
   version.predictions = {Subject::predictions, windows_, now()};
-  const auto serving = std::ranges::find_if(
-      others, [&](const Version* other) { return predictions_ - other->last_prediction <= serving_within; });
-  if (serving != others.end()) version.predecessor = (*serving)->name;
+  version.predecessor = predecessor;
   choose_rival();
   return static_cast<VersionId>(id);
 }
@@ -235,7 +241,7 @@ ModelView Model::view() const {
           {version->examples.view(spec, now(), positive), version->predictions.view(spec, now(), positive),
            version->pairs ? std::optional{version->pairs->view(spec, now(), positive)} : std::nullopt});
     }
-    if (against_) out.against = versions_[*against_]->name;  // NOLINT(bugprone-unchecked-optional-access)
+    if (against_) out.against = version_of(*against_).name;
     out.counters = version->counters.lend();
     out.yardsticks = yardsticks(*version);
     version->drops.fill(out, *view.schema);

@@ -58,6 +58,7 @@ class Model final : private JoinSink {
   bool check_numbers(Intake& intake);
   bool fix_classes(Intake& intake);
   bool read_class(Intake& intake, std::string_view field, NameId name, ClassId& id);
+  [[gnu::noinline]] bool resolve_class(Intake& intake, std::string_view field, NameId name, ClassId& id);
   bool read_scores(Intake& intake, Example& example);
   bool read_segments(Intake& intake, Example& example);
   bool read_version(Intake& intake, Example& example);
@@ -68,7 +69,8 @@ class Model final : private JoinSink {
   void retract(const Example& example, std::uint16_t hint) override;
   void reweigh(const Example& example, double weight) override;
   void pair(const Example& example, const Example& rival, bool add) override;
-  void test(const Example& example) override;
+  void test(Verdict verdict) override;
+  [[nodiscard]] bool wants_examples(VersionId version) const override;
   void pass(const Example& example) override;
   void missed(const Example& example) override;
   bool admits(ClassId actual) override;
@@ -79,7 +81,9 @@ class Model final : private JoinSink {
   void learn(ClassId id);
   void update_rules();
   void load_reference();
-  [[nodiscard]] Figure reference_baseline(ClassId id) const;
+  [[nodiscard]] Figure reference_baseline(ClassId id) const {
+    return id < reference_baselines_.size() ? reference_baselines_[id] : std::nullopt;
+  }
   std::optional<VersionId> add_version(const std::string& name);
   [[nodiscard]] std::optional<VersionId> find_version(std::string_view name) const;
   /// Retires the versions that have been quiet that long.
@@ -88,9 +92,11 @@ class Model final : private JoinSink {
   [[nodiscard]] std::vector<const Version*> by_age() const;
   [[nodiscard]] const std::shared_ptr<const Schema>& schema() const;
   [[nodiscard]] Yardsticks yardsticks(const Version& version) const;
-  Version& version_of(const Example& example) {
-    return *versions_[example.version];
-  }  // NOLINT(bugprone-unchecked-optional-access)
+  // NOLINTBEGIN(bugprone-unchecked-optional-access): a version stays for as long as anything has its id
+  Version& version_of(VersionId id) { return *versions_[id]; }
+  [[nodiscard]] const Version& version_of(VersionId id) const { return *versions_[id]; }
+  // NOLINTEND(bugprone-unchecked-optional-access)
+  [[nodiscard]] bool learns_reference(const Version& version) const;
   [[nodiscard]] const Limits& limits() const { return world_->settings->limits; }
   [[nodiscard]] Instant now() const { return world_->clock.now; }
 
@@ -103,13 +109,15 @@ class Model final : private JoinSink {
   /// On the scale of the scores.
   Figure threshold_;
   std::vector<DropTest::Rule> drop_rules_;
-  std::shared_ptr<const Summary> reference_;
+  std::shared_ptr<const Reference> reference_;
+  /// By class.
+  std::vector<Figure> reference_baselines_;
   std::string reference_positive_;
   mutable std::shared_ptr<const Schema> schema_;
 
   Classes classes_;
   Segments segments_;
-  std::deque<std::optional<Version>> versions_;
+  std::vector<std::optional<Version>> versions_;
   Join join_;
   std::array<std::uint64_t, 3> events_{};
   std::array<Instant, 3> last_event_{no_time, no_time, no_time};

@@ -9,20 +9,20 @@ namespace recalld {
 
 std::uint16_t Model::count(const Example& example) {
   learn(example.actual);
-  Version& version = version_of(example);
+  Version& version = version_of(example.version);
   version.active_at = world_->clock.uptime;
   version.counters.write().examples.add({example.actual, example.predicted}, Confusion::Cell::of(example.weight));
   return version.examples.add(example, now());
 }
 
 void Model::retract(const Example& example, std::uint16_t hint) {
-  Version& version = version_of(example);
+  Version& version = version_of(example.version);
   version.counters.write().retractions.add({example.actual, example.predicted}, Confusion::Cell::of(example.weight));
   version.examples.remove(example, hint, now());
 }
 
 void Model::reweigh(const Example& example, double weight) {
-  Version& version = version_of(example);
+  Version& version = version_of(example.version);
   Counters& counters = version.counters.write();
   (weight > example.weight ? counters.examples : counters.retractions)
       .add({example.actual, example.predicted}, Confusion::Cell::of(std::abs(weight - example.weight)));
@@ -33,7 +33,7 @@ void Model::reweigh(const Example& example, double weight) {
 }
 
 void Model::pair(const Example& example, const Example& rival, bool add) {
-  auto& pairs = version_of(example).pairs;
+  auto& pairs = version_of(example.version).pairs;
   if (!pairs || against_ != rival.version) return;
   Example pair{static_cast<const ExampleCore&>(example)};
   pair.time = example.time;
@@ -46,46 +46,39 @@ void Model::pair(const Example& example, const Example& rival, bool add) {
   }
 }
 
-Figure Model::reference_baseline(ClassId id) const {
-  if (!reference_) return std::nullopt;
-  Confusion::Cell cases;
-  Sum hits;
-  reference_->overall.confusion.for_each([&](Confusion::Place place, const Confusion::Cell& cell) {
-    if (place.actual != id || place.predicted == no_class) return;
-    cases += cell;
-    if (place.predicted == id) hits += cell.weight;
-  });
-  const Figure recall = ratio(hits.value(), cases.weight.value());
-  return recall ? Figure{wilson(*recall, effective_size(cases), 2.5).lower} : std::nullopt;
-}
-
 void Model::start_test(Version& version, ClassId id) {
   Figure baseline = reference_baseline(id);
   if (const auto predecessor = version.predecessor ? find_version(*version.predecessor) : std::nullopt) {
-    baseline = std::max(baseline,
-                        versions_[*predecessor]->drops.baseline(id, {}));  // NOLINT(bugprone-unchecked-optional-access)
+    baseline = std::max(baseline, version_of(*predecessor).drops.baseline(id, {}));
   }
   version.drops.test(id).inherit(baseline.value_or(0));
 }
 
-void Model::test(const Example& example) {
-  Version& version = version_of(example);
-  const ClassId id = example.actual;
+void Model::test(Verdict verdict) {
+  Version& version = version_of(verdict.version);
+  const ClassId id = verdict.actual;
   const bool headline = classes_.positive() == no_class || id == classes_.positive();
   // While classes are being learned, a binary model may yet turn out to have more.
-  if (id == no_class || example.predicted == no_class || (!headline && classes_.fixed())) {
+  if (id == no_class || (!headline && classes_.fixed())) {
     version.drops.skip();
     return;
   }
   while (drop_rules_.size() <= id) drop_rules_.push_back(drop_rule(*settings_, classes_.names()[drop_rules_.size()]));
   if (!version.drops.has_seen(id)) start_test(version, id);
-  version.drops.add(id, example.predicted == id, example.predicted_at, drop_rules_[id], headline);
+  version.drops.add(id, verdict.hit, verdict.time, drop_rules_[id], headline);
+}
+
+bool Model::learns_reference(const Version& version) const {
+  return !version.learner.done() && scored_ && !reference_ && settings_->default_actual.empty();
+}
+
+bool Model::wants_examples(VersionId version) const {
+  return learns_reference(version_of(version)) || (world_->offline && world_->offline->every);
 }
 
 void Model::pass(const Example& example) {
-  Version& version = version_of(example);
-  if (!version.learner.done() && scored_ && !reference_ && settings_->default_actual.empty())
-    version.learner.pass(example);
+  Version& version = version_of(example.version);
+  if (learns_reference(version)) version.learner.pass(example);
   if (!world_->offline || !world_->offline->every) return;
 
   const PeriodRule& rule = *world_->offline->every;
@@ -109,7 +102,7 @@ void Model::missed(const Example& example) {
   if (example.predicted == no_class || (example.positive != no_class && example.actual != example.positive)) return;
   const std::string_view id = intake_->batch->id_of(intake_->index);
   if (id.empty() || id.size() > longest_name) return;
-  Version& version = version_of(example);
+  Version& version = version_of(example.version);
   Miss& miss = version.missed[version.misses++ % version.missed.size()];
   miss.id = id;
   miss.time = example.predicted_at;

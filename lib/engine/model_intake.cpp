@@ -68,7 +68,7 @@ bool Model::add(Intake& intake) {
             shown(intake.batch->id_of(intake.index)), limits().predictions_per_id);
       });
     }
-    Version& version = version_of(example);
+    Version& version = version_of(example.version);
     version.last_prediction = ++predictions_;
     version.predicted_at = version.active_at = world_->clock.uptime;
     if (arrival == Join::Arrival::fresh) {
@@ -132,7 +132,7 @@ bool Model::check_numbers(Intake& intake) {
                          score_type_hint);
     });
   }
-  const double total = std::accumulate(values.begin(), values.end(), 0.0);
+  const double total = std::reduce(values.begin(), values.end());
   return !several || std::abs(total - 1) <= 0.02 + 1e-12 || intake.refuse(Reason::bad_score, [&] {
     return fmt::format("scores: found a sum of {:.6g}; expected probabilities that sum to 1 within 0.02; {}", total,
                        score_type_hint);
@@ -160,8 +160,14 @@ bool Model::fix_classes(Intake& intake) {
   return true;
 }
 
-bool Model::read_class(Intake& intake, std::string_view field, NameId name, ClassId& id) {
+inline bool Model::read_class(Intake& intake, std::string_view field, NameId name, ClassId& id) {
   if (name == no_name) return true;
+  const Intake::Resolved& known = intake.classes[name];
+  id = known.id;
+  return (known.model == serial_ && classes_.contains(id)) || resolve_class(intake, field, name, id);
+}
+
+bool Model::resolve_class(Intake& intake, std::string_view field, NameId name, ClassId& id) {
   Intake::Resolved& known = intake.classes[name];
   if (known.model != serial_) {
     const auto found =
@@ -200,8 +206,9 @@ bool Model::read_scores(Intake& intake, Example& example) {
     scores_[id] = given[index];
   }
   ClassId top = order.front();
+  double highest = scores_[top];
   for (const ClassId id : order) {
-    if (scores_[id] > scores_[top]) top = id;
+    if (scores_[id] > highest) highest = scores_[top = id];
     if (!std::isnan(scores_[id])) continue;
     return intake.refuse(Reason::bad_score, [&] {
       return fmt::format("scores: found {} scores; expected one for each of the classes {}", given.size(),
@@ -215,7 +222,7 @@ bool Model::read_scores(Intake& intake, Example& example) {
     decide(example, std::clamp(scores_[positive] - (logits ? scores_[classes_.negative()] : 0), -largest, largest));
     return true;
   }
-  if (logits) softmax(scores_, scores_[top]);
+  if (logits) softmax(scores_, highest);
   if (example.predicted == no_class) example.predicted = top;
   example.scores = std::span{scores_}.first(std::ranges::max(order) + std::size_t{1});
   return true;
@@ -260,7 +267,7 @@ bool Model::read_version(Intake& intake, Example& example) {
     known = {serial_, *id};
   }
   example.version = static_cast<VersionId>(known.id);
-  version_of(example).active_at = world_->clock.uptime;
+  version_of(example.version).active_at = world_->clock.uptime;
   return true;
 }
 

@@ -32,12 +32,12 @@ void ReferenceLearner::pass(const Example& example) {
 }
 
 void ReferenceLearner::fill(Yardsticks& yardsticks, const ModelSettings& settings, bool scored) const {
-  if (!yardsticks.reference && done_) {
-    yardsticks.reference = run_.lend();
-    yardsticks.reference_is_learned = true;
-  }
-  yardsticks.traffic = yardsticks.reference || first_count_ < size ? yardsticks.reference : first_.lend();
   if (yardsticks.reference) return;
+  const auto source = done_ ? Reference::Source::learned : Reference::Source::first_predictions;
+  if ((done_ || first_count_ >= size) && (!reference_ || reference_->source() != source))
+    reference_ = std::make_shared<Reference>((done_ ? run_ : first_).lend(), source);
+  yardsticks.reference = reference_;
+  if (done_) return;
   if (!scored) {
     yardsticks.reason = "Estimates need a score for each class, and this model sends none.";
   } else if (!settings.default_actual.empty()) {

@@ -40,6 +40,8 @@ class ReferenceLearner {
   std::map<ClassId, std::pair<std::uint64_t, std::uint64_t>> coverage_;
   bool done_ = false;
   bool uneven_ = false;
+  /// Of `run_` or `first_`, once that is complete.
+  mutable std::shared_ptr<const Reference> reference_;
 };
 
 /// How many classes have examples.

@@ -7,6 +7,7 @@
 #include "lib/event/batch.hpp"
 #include "lib/join/join_counts.hpp"
 #include "lib/stats/drop_test.hpp"
+#include "lib/stats/reference.hpp"
 #include "lib/window/window_view.hpp"
 
 namespace recalld {
@@ -70,14 +71,14 @@ struct Counters {
 
 /// What a version's windows are judged against.
 struct Yardsticks {
-  /// Examples that show normal behaviour.
-  std::shared_ptr<const Summary> reference;
-  bool reference_is_learned = false;
-  /// Why there is no reference.
+  std::shared_ptr<const Reference> reference;
+  /// Why there is none with labels.
   std::string reason;
-  /// Normal scores and traffic: the reference, or else the first predictions.
-  std::shared_ptr<const Summary> traffic;
   std::vector<DropTestView> drop_tests;
+
+  [[nodiscard]] const Reference* labelled_reference() const {
+    return reference && reference->labelled() ? reference.get() : nullptr;
+  }
 };
 
 struct VersionView {

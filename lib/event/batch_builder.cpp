@@ -15,22 +15,30 @@ constexpr NameId class_zero = 1;
 constexpr NameId class_one = 2;
 constexpr double lightest = 1e-9;
 constexpr double heaviest = 1e9;
+constexpr std::size_t most_reused = 1 << 20;
 
 bool is_nan(std::string_view text) { return text == "NaN" || text == "nan" || text == "NAN"; }
 
-[[gnu::always_inline]] inline std::optional<double> finite_number(const Cell& cell) {
+[[gnu::always_inline]] inline bool read_finite(const Cell& cell, double& number) {
   // What std::from_chars uses inside, but inlined, at half the cost.
   const char* end = cell.text.data() + cell.text.size();
-  double number = 0;
   const auto result = fast_float::from_chars(cell.text.data() + (cell.text.starts_with('+') ? 1 : 0), end, number);
-  if (result.ec != std::errc{} || result.ptr != end || !std::isfinite(number)) return std::nullopt;
-  return number;
+  return result.ec == std::errc{} && result.ptr == end && std::isfinite(number);
 }
 
 /// Whether a reader would have to guess which of the first two parts is the month.
 bool is_day_month_date(std::string_view text) {
   const auto separator = text.find_first_not_of("0123456789");
   return (separator == 1 || separator == 2) && text.find(text[separator], separator + 1) != std::string_view::npos;
+}
+
+/// Takes back the memory of `given` and leaves a copy there. Filling memory that another core has read, an event at a
+/// time, costs several times as much.
+template <class Items> void reuse(Items& own, Items& given) {
+  if (given.capacity() * sizeof(given[0]) > most_reused) return;
+  own = given;
+  std::swap(own, given);
+  own.clear();
 }
 
 }  // namespace
@@ -49,7 +57,8 @@ void BatchBuilder::start() {
   names_.clear();
   for (const char* name : {"", "0", "1"}) names_.intern(name);
   budget_ = {};
-  rows_ = 0;
+  rows_ = model_count_ = 0;
+  models_.clear();
   model_ = last_version_ = last_source_ = no_name;
   last_score_names_.clear();
 }
@@ -58,10 +67,11 @@ Batch BatchBuilder::take() {
   Batch batch = std::exchange(batch_, {});
   batch.origin = origin_;
   batch.names = names_.all();
-  const std::size_t expected = std::min<std::size_t>(batch.events.size() + (batch.events.size() / 8), 16384);
-  batch_.events.reserve(expected);
-  batch_.traces.reserve(expected);
-  batch_.ids.reserve(std::min(batch.ids.size() + (batch.ids.size() / 8), expected * 64));
+  reuse(batch_.events, batch.events);
+  reuse(batch_.traces, batch.traces);
+  reuse(batch_.ids, batch.ids);
+  reuse(batch_.details, batch.details);
+  reuse(batch_.scores, batch.scores);
   start();
   return batch;
 }
@@ -98,15 +108,18 @@ void BatchBuilder::add(Row& row, std::uint64_t line) {
   }
   ++rows_;
   line_ = line;
-  if (!read(row, batch_.events.emplace_back())) {
-    batch_.events.pop_back();
-    return;
-  }
+  Draft event;
+  if (!read(row, event)) return;
+  const Details& details = event.details;
+  const bool has_details = details.weight != 1 || details.segment_count > 0 || details.score_count > 0;
+  if (has_details) batch_.details.push_back(details);
+  batch_.events.push_back({event.key, event.value, event.time, model_, event.version, event.predicted, event.actual,
+                           event.is_confidence, event.is_prediction, has_details});
   batch_.ids.append(id_);
   batch_.traces.emplace_back(line, batch_.ids.size());
 }
 
-bool BatchBuilder::read(Row& row, Event& event) {
+bool BatchBuilder::read(Row& row, Draft& event) {
   // The sequence comes first: a line that arrived is not lost, whatever else is wrong with it.
   if (!read_sequence(row) || !read_model(row[Field::model])) return false;
   if (row.cells[Layout::label_cell].kind != Cell::Kind::absent && row[Field::score].given()) {
@@ -117,21 +130,16 @@ bool BatchBuilder::read(Row& row, Event& event) {
     return false;
   }
 
-  Details details;
-  NameId actual = no_name;
-  event.model = model_;
-  if (!read_prediction(row, event, details) || !read_actual(row, actual) || !read_id(row[Field::id], event))
-    return false;
-  event.actual = actual;
-  if (event.is_prediction == 0) {
+  if (!read_prediction(row, event) || !read_actual(row, event.actual) || !read_id(row[Field::id], event)) return false;
+  if (!event.is_prediction) {
     const bool names_actual = row[Field::actual].kind != Cell::Kind::absent || !layout_.actual_columns.empty();
-    const bool unknown_yet = names_actual && actual == no_name;
+    const bool unknown_yet = names_actual && event.actual == no_name;
     const bool heartbeat = !names_actual && row[Field::seq].given() && event.key == 0;
     if (unknown_yet || heartbeat) {
       ++batch_.blank_lines;
       return false;
     }
-    if (actual == no_name) {
+    if (event.actual == no_name) {
       return refuse(Reason::missing_field, "score, scores, predicted or actual", "",
                     "at least one of them; `fields` (--field) maps other names to these");
     }
@@ -140,18 +148,17 @@ bool BatchBuilder::read(Row& row, Event& event) {
                     "the id of this outcome's prediction, or a score on the same line");
     }
   }
-  if (!read_time(row[Field::time], event)) return false;
+  const auto time = row[Field::time].given() ? read_time(row[Field::time]) : default_time_;
+  if (!time) return false;
+  event.time = *time;
 
   if (const Cell& cell = row[Field::weight]; cell.given()) {
-    details.weight = finite_number(cell).value_or(0);
-    if (details.weight < lightest || details.weight > heaviest) {
+    double& weight = event.details.weight;
+    if (!read_finite(cell, weight) || weight < lightest || weight > heaviest) {
       return refuse(Reason::bad_weight, "weight", cell.text, "a positive number, from 1e-9 to 1e9");
     }
   }
-  if (details.weight != 1 || details.segment_count > 0 || details.score_count > 0) {
-    event.has_details = 1;
-    batch_.details.push_back(details);
-  }
+
   return true;
 }
 
@@ -162,12 +169,18 @@ bool BatchBuilder::check_name(std::string_view field, const Cell& cell) {
 
 bool BatchBuilder::read_model(const Cell& cell) {
   const std::string_view name = cell.given() ? cell.text : mapping_.model;
-  if (names_[model_] == name) return true;
+  return names_[model_] == name || switch_model(cell, name);
+}
+
+bool BatchBuilder::switch_model(const Cell& cell, std::string_view name) {
   model_ = no_name;
   if (!check_name("model", cell)) return false;
   model_ = names_.intern(name);
-  model_seed_ = hash(name, seed_);
-  model_settings_ = &settings_->of(name);
+  if (model_ >= models_.size()) models_.resize(model_ + 1);
+  if (models_[model_].settings == nullptr) {
+    models_[model_] = {hash(name, seed_), &settings_->of(name)};
+    ++model_count_;
+  }
   return true;
 }
 
@@ -188,35 +201,34 @@ bool BatchBuilder::read_sequence(const Row& row) {
   return true;
 }
 
-bool BatchBuilder::read_prediction(Row& row, Event& event, Details& details) {
-  NameId predicted = no_name;
-  if (!read_class("predicted", row[Field::predicted], predicted) || !read_scores(row, details)) return false;
-  event.predicted = predicted;
-  event.value = std::numeric_limits<double>::quiet_NaN();
+bool BatchBuilder::read_prediction(Row& row, Draft& event) {
+  Details& details = event.details;
+  const bool has_scores = !row.scores.empty() || !layout_.score_columns.empty() || row[Field::scores].given();
+  if (!read_class("predicted", row[Field::predicted], event.predicted) || (has_scores && !read_scores(row, details)))
+    return false;
+
   if (const Cell& score = row[Field::score]; score.given() && details.score_count == 0) {
-    const auto value = finite_number(score);
-    if (!value) return refuse(Reason::bad_score, "score", score.text, "one finite number");
-    event.value = *value;
+    if (!read_finite(score, event.value)) return refuse(Reason::bad_score, "score", score.text, "one finite number");
   } else if (const Cell& confidence = row[Field::confidence]; confidence.given() && details.score_count == 0) {
-    event.value = finite_number(confidence).value_or(-1);
-    event.is_confidence = 1;
-    if (event.value < 0 || event.value > 1)
+    event.is_confidence = true;
+    if (!read_finite(confidence, event.value) || event.value < 0 || event.value > 1)
       return refuse(Reason::bad_score, "confidence", confidence.text, "a probability from 0 to 1");
-    if (predicted == no_name)
+    if (event.predicted == no_name)
       return refuse(Reason::missing_field, "predicted", "", "the class that `confidence` is about");
   }
-  if (predicted == no_name && details.score_count == 0 && std::isnan(event.value)) return true;
+  if (event.predicted == no_name && details.score_count == 0 && std::isnan(event.value)) return true;
 
-  event.is_prediction = 1;
+  event.is_prediction = true;
   if (const Cell& version = row[Field::version]; version.given()) {
     if (!check_name("version", version)) return false;
     event.version = intern(version.text, last_version_);
   }
-  return read_segments(row, details);
+  const bool has_segments = !row.segments.empty() || !layout_.segment_columns.empty() || row[Field::segments].given();
+  return !has_segments || read_segments(row, details);
 }
 
 std::string_view BatchBuilder::column_class(const std::vector<Layout::Binding>& columns, std::size_t index) const {
-  const auto& classes = model_settings_->classes;
+  const auto& classes = models_[model_].settings->classes;
   const auto names_a_class = [&](const Layout::Binding& column) {
     return std::ranges::count(classes, class_name(column.path)) > 0;
   };
@@ -250,9 +262,8 @@ bool BatchBuilder::read_scores(Row& row, Details& details) {
   details.scores_at = static_cast<std::uint32_t>(batch_.scores.size());
   details.score_count = static_cast<std::uint32_t>(row.scores.size());
   for (const auto& [name, cell] : row.scores) {
-    const auto value = finite_number(cell);
-    if (!value) return refuse(Reason::bad_score, "scores", cell.text, "a finite number for each class");
-    batch_.scores.push_back(*value);
+    if (!read_finite(cell, batch_.scores.emplace_back()))
+      return refuse(Reason::bad_score, "scores", cell.text, "a finite number for each class");
   }
   if (details.form == ScoreForm::by_position) return true;
 
@@ -279,7 +290,7 @@ bool BatchBuilder::read_segments(Row& row, Details& details) {
     return refuse(Reason::bad_field, "segments", cell.text, R"(an object, such as {"country":"DE"})");
   }
   for (const auto& column : layout_.segment_columns) {
-    if (std::ranges::count(model_settings_->segments, column.path) > 0)
+    if (std::ranges::count(models_[model_].settings->segments, column.path) > 0)
       row.segments.push_back({column.path, row.cells[column.cell]});
   }
   if (row.segments.size() > 2 * most_segment_names) {
@@ -305,15 +316,19 @@ bool BatchBuilder::read_class(std::string_view field, const Cell& cell, NameId& 
     name = class_zero + (cell.text[0] & 1U);
     return true;
   }
+  return read_class_name(field, cell, name);
+}
+
+bool BatchBuilder::read_class_name(std::string_view field, const Cell& cell, NameId& name) {
   if (is_nan(cell.text)) return true;
   if (cell.kind == Cell::Kind::nested || cell.text.size() > longest_name) {
     return refuse(Reason::bad_class, field, cell.text, "one class: text, a number or a boolean, of at most 255 bytes");
   }
   // numpy's savetxt writes the class 1 as 1.000000000000000000e+00.
   const bool exponent = cell.kind == Cell::Kind::literal || cell.text.find("e+0") != std::string_view::npos;
-  if (const auto number =
-          exponent && cell.text.find_first_of("eE") != std::string_view::npos ? finite_number(cell) : std::nullopt) {
-    name = names_.intern(fmt::format("{}", *number));
+  if (double number = 0;
+      exponent && cell.text.find_first_of("eE") != std::string_view::npos && read_finite(cell, number)) {
+    name = names_.intern(fmt::format("{}", number));
   } else {
     name = names_.intern(class_name(cell.text));
   }
@@ -342,31 +357,29 @@ bool BatchBuilder::read_one_hot(const Row& row, NameId& actual) {
   return true;
 }
 
-bool BatchBuilder::read_time(const Cell& cell, Event& event) {
-  std::optional<Instant> time = default_time_;
-  if (cell.given() && !mapping_.time_format.empty()) {
+std::optional<Instant> BatchBuilder::read_time(const Cell& cell) {
+  std::optional<Instant> time;
+  if (!mapping_.time_format.empty()) {
     time = parse_time(cell.text, mapping_.time_format);
-    if (!time)
-      return refuse(Reason::bad_time, "time", cell.text, "a time in the format " + shown(mapping_.time_format));
-  } else if (cell.given()) {
+    if (!time) refuse(Reason::bad_time, "time", cell.text, "a time in the format " + shown(mapping_.time_format));
+  } else {
     // In a spreadsheet, 20240304 is a date and not a moment of 1970.
     const bool compact_date = cell.kind != Cell::Kind::literal && cell.text.size() == 8 &&
                               (cell.text.starts_with("19") || cell.text.starts_with("20"));
     time = compact_date ? parse_time(cell.text, "%Y%m%d") : std::nullopt;
     if (!time) time = parse_time(cell.text);
     if (!time) {
-      return refuse(
+      refuse(
           Reason::bad_time, "time", cell.text,
           is_day_month_date(cell.text)
               ? "a format that tells day from month: set time_format (--time-format), such as %d/%m/%Y or %m/%d/%Y"
               : "Unix time or ISO 8601, such as 2024-03-04T12:00:00Z; for other forms set time_format (--time-format)");
     }
   }
-  event.time = *time;
-  return true;
+  return time;
 }
 
-bool BatchBuilder::read_id(const Cell& cell, Event& event) {
+bool BatchBuilder::read_id(const Cell& cell, Draft& event) {
   id_ = cell.kind == Cell::Kind::text ? cell.text : without_zero_fraction(cell.text);
   if (id_.empty()) return true;
   const bool integer =
@@ -374,7 +387,7 @@ bool BatchBuilder::read_id(const Cell& cell, Event& event) {
   if (!integer && (cell.kind == Cell::Kind::literal || cell.kind == Cell::Kind::nested)) {
     return refuse(Reason::bad_id, "id", cell.text, "text or an integer");
   }
-  event.key = std::max<std::uint64_t>(hash(id_, model_seed_), 1);
+  event.key = std::max<std::uint64_t>(hash(id_, models_[model_].seed), 1);
   return true;
 }
 

@@ -13,8 +13,9 @@ class BatchBuilder final : public RowSink {
   /// `seed` keys the hash of ids, and must be that of the engine the batches are for.
   BatchBuilder(Mapping mapping, std::shared_ptr<const Settings> settings, std::uint64_t seed, std::string origin);
 
-  void add(Row& row, std::uint64_t line) override;
-  void reject(Reason reason, std::uint64_t line, std::string_view problem, std::string_view found) override;
+  [[gnu::flatten]] void add(Row& row, std::uint64_t line) override;
+  [[gnu::noinline]] void reject(Reason reason, std::uint64_t line, std::string_view problem,
+                                std::string_view found) override;
 
   /// The time of the rows that have none, in place of their arrival.
   void set_default_time(Instant time) { default_time_ = time; }
@@ -25,26 +26,48 @@ class BatchBuilder final : public RowSink {
   [[nodiscard]] const Limits& limits() const { return settings_->limits; }
   [[nodiscard]] const Batch& batch() const { return batch_; }
   [[nodiscard]] const std::string& name(NameId id) const { return names_[id]; }
-  /// Large enough that handing it over costs little per event.
-  [[nodiscard]] bool full() const { return rows_ >= 4096 || batch_.scores.size() >= 65536; }
+  /// Large enough that handing it over, and turning to each of its models, costs little per event.
+  [[nodiscard]] bool full() const {
+    return rows_ >= std::clamp<std::size_t>(32 * model_count_, 4096, 32768) || batch_.scores.size() >= 65536;
+  }
   Batch take();
 
  private:
-  /// Each of these returns false once it has rejected the row.
-  bool read(Row& row, Event& event);
+  /// An event being read. Its own bit fields would be slow to fill one by one.
+  struct Draft {
+    std::uint64_t key = 0;
+    double value = std::numeric_limits<double>::quiet_NaN();
+    Instant time = no_time;
+    NameId version = no_name;
+    NameId predicted = no_name;
+    NameId actual = no_name;
+    bool is_confidence = false;
+    bool is_prediction = false;
+    Details details;
+  };
+  struct KnownModel {
+    std::uint64_t seed = 0;
+    const ModelSettings* settings = nullptr;
+  };
+  // Each of these returns false, or nothing, once it has rejected the row. `add` takes in all but those that most rows
+  // do not need.
+  bool read(Row& row, Draft& event);
   bool read_model(const Cell& cell);
   bool read_sequence(const Row& row);
-  bool read_prediction(Row& row, Event& event, Details& details);
-  bool read_scores(Row& row, Details& details);
-  bool read_segments(Row& row, Details& details);
+  bool read_prediction(Row& row, Draft& event);
   bool read_actual(const Row& row, NameId& actual);
-  bool read_one_hot(const Row& row, NameId& actual);
   bool read_class(std::string_view field, const Cell& cell, NameId& name);
-  bool read_time(const Cell& cell, Event& event);
-  bool read_id(const Cell& cell, Event& event);
+  bool read_id(const Cell& cell, Draft& event);
   bool check_name(std::string_view field, const Cell& cell);
-  bool refuse(Reason reason, std::string_view field, std::string_view found, std::string_view expected);
-  template <class Describe> void note_rejection(Reason reason, const Describe& describe);
+  [[gnu::noinline]] bool switch_model(const Cell& cell, std::string_view name);
+  [[gnu::noinline]] bool read_scores(Row& row, Details& details);
+  [[gnu::noinline]] bool read_segments(Row& row, Details& details);
+  [[gnu::noinline]] bool read_one_hot(const Row& row, NameId& actual);
+  [[gnu::noinline]] bool read_class_name(std::string_view field, const Cell& cell, NameId& name);
+  [[gnu::noinline]] std::optional<Instant> read_time(const Cell& cell);
+  [[gnu::cold, gnu::noinline]] bool refuse(Reason reason, std::string_view field, std::string_view found,
+                                           std::string_view expected);
+  template <class Describe> [[gnu::cold, gnu::noinline]] void note_rejection(Reason reason, const Describe& describe);
 
   /// The class that the `index`th of some one-per-class columns stands for.
   [[nodiscard]] std::string_view column_class(const std::vector<Layout::Binding>& columns, std::size_t index) const;
@@ -64,13 +87,14 @@ class BatchBuilder final : public RowSink {
   Names names_;
   MessageBudget budget_;
   std::size_t rows_ = 0;
+  /// By name, for the names that are models.
+  std::vector<KnownModel> models_;
+  std::size_t model_count_ = 0;
 
   // The row being read.
   std::uint64_t line_ = 0;
   std::string_view id_;
   NameId model_ = no_name;
-  std::uint64_t model_seed_ = 0;
-  const ModelSettings* model_settings_ = nullptr;
 
   NameId last_version_ = no_name;
   NameId last_source_ = no_name;

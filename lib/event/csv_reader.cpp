@@ -11,8 +11,6 @@ namespace {
 
 constexpr std::size_t most_title_lines = 50;
 
-constexpr std::size_t cell_of(Field field) { return static_cast<std::size_t>(field); }
-
 /// A guess at the flags that a file with these columns needs.
 std::string suggest_flags(const std::vector<std::string>& header) {
   const std::vector<std::pair<std::string_view, std::vector<std::string_view>>> hints{

@@ -8,30 +8,20 @@
 #include <utility>
 
 #include "lib/base/text.hpp"
-#include "lib/event/row.hpp"
+#include "lib/event/json_key.hpp"
 
 namespace recalld {
 
 /// Fills a row from one JSON object. Only the mapped keys are entered, so deep nesting costs no stack.
 class JsonObjectParser {
  public:
-  explicit JsonObjectParser(const Layout& layout) {
-    row_.cells.resize(layout.cells);
-    for (const auto& [path, cell] : layout.bindings) {
-      // A dotted path is also a key of its own, as in flattened records.
-      root_.child(path).cells.push_back(cell);
-      if (path.find('.') == std::string::npos) continue;
-      Key* key = &root_;
-      for (const auto& part : split(path, '.')) key = &key->child(part);
-      key->cells.push_back(cell);
-    }
-  }
+  explicit JsonObjectParser(const Layout& layout) : root_(JsonKey::root_of(layout)) { row_.cells.resize(layout.cells); }
 
   /// Scans some whole lines at once, which takes a third of the time of scanning each. `parse` uses that scan for as
   /// long as it is given those lines in order and each proves to be one object.
   void scan(std::string_view lines) {
     next_.reset();
-    scanned_end_ = lines.data() + lines.size();
+
     if (lines.empty() || failed(scanner_.iterate_many(lines.data(), lines.size(), lines.size()).get(stream_))) return;
     next_ = stream_.begin();
     scanned_start_ = lines.data();
@@ -65,38 +55,6 @@ class JsonObjectParser {
   using Value = simdjson::ondemand::value;
   using Member = simdjson::ondemand::field;
 
-  struct Key {
-    /// With its closing quote, as it stands in the text.
-    std::string closed;
-    /// Its first eight bytes, which settle most comparisons.
-    std::uint64_t start = 0;
-    std::uint64_t mask = 0;
-    std::vector<std::size_t> cells;
-    std::vector<Key> children;
-
-    Key& child(const std::string& name) {
-      const auto found = std::ranges::find(children, name + '"', &Key::closed);
-      if (found != children.end()) return *found;
-      Key& key = children.emplace_back();
-      key.closed = name + '"';
-      const std::size_t length = std::min(key.closed.size(), sizeof start);
-      std::memcpy(&key.start, key.closed.data(), length);
-      std::memset(&key.mask, 0xFF, length);
-      return key;
-    }
-
-    const Key* find(const char* text) const {
-      std::uint64_t word = 0;
-      std::memcpy(&word, text, sizeof word);
-      for (const Key& key : children) {
-        if ((word & key.mask) != key.start) continue;
-        if (key.closed.size() <= sizeof word || std::memcmp(text, key.closed.data(), key.closed.size()) == 0)
-          return &key;
-      }
-      return nullptr;
-    }
-  };
-
   static bool failed(simdjson::error_code error) { return error != simdjson::SUCCESS; }
 
   /// On a line whose brackets do not close, simdjson walks on past its end.
@@ -110,12 +68,11 @@ class JsonObjectParser {
         failed(document.get_object().get(object)) || !read_object(object, root_)) {
       return false;
     }
-    // The object must have ended with its line: all that is between there and the next token is blank.
-    const char* after = scanned_end_;
-    std::ignore = document.value_unsafe().current_location().get(after);
-    if (after < end_ || !trim({end_, after}).empty()) return false;
-    ++*next_;
-    return true;
+    // The object must have ended with its line: all that is between there and the next one is blank. The scan says
+    // nothing of what follows its last whole object.
+    if (!(++*next_ != stream_.end())) return false;
+    const char* after = scanned_start_ + next_->current_index();
+    return after > end_ && std::all_of(end_, after, is_blank);
   }
 
   /// A key as it stands in the text, unless it has escapes. Python escapes every key that is not ASCII.
@@ -130,17 +87,21 @@ class JsonObjectParser {
 
   [[gnu::always_inline]] bool read_cell(Value& value, Cell& cell) const {
     const std::string_view raw = value.raw_json_token();
-    if (!is_inside(raw.begin())) return false;
-    const std::string_view token = trim_end(raw.substr(0, static_cast<std::size_t>(end_ - raw.data())));
-    if (token.empty()) return false;
+    // A comma or bracket of this line must follow it. It starts with no blank, which ends the trimming.
+    const char* end = raw.end();
+    if (!is_inside(end)) return false;
+    while (is_blank(end[-1])) --end;
+    const std::string_view token{raw.begin(), end};
     if (token.front() == '"') {
-      cell.text = {token.data() + 1, std::max<std::size_t>(token.size(), 2) - 2};
-      cell.kind = Cell::Kind::text;
-      return !has_escapes_ || !failed(value.get_string().get(cell.text));
+      cell = {{token.data() + 1, token.size() - 2}, Cell::Kind::text};
+      std::string_view plain;
+      if (!has_escapes_) return true;
+      const bool valid = !failed(value.get_string().get(plain));
+      cell.text = plain;
+      return valid;
     }
     if (is_digit(token.front())) {
-      cell.text = {token.data(), token.size()};
-      cell.kind = Cell::Kind::literal;
+      cell = {token, Cell::Kind::literal};
       return token.size() == 1 || is_digit(token.back());
     }
     if (token == "null") {
@@ -193,43 +154,39 @@ class JsonObjectParser {
     return true;
   }
 
-  bool read_nested(Value& value, const Key& key, const Cell& cell) {
+  /// The value is taken by copy, so that the caller's can stay in registers.
+  [[gnu::noinline]] bool read_nested(Value value, const JsonKey& key, Cell cell) {
     const bool is_object = cell.text.front() == '{';
-    const auto fills = [&](Field field) { return std::ranges::count(key.cells, static_cast<std::size_t>(field)) > 0; };
-    if (fills(Field::scores)) {
+    if (key.fills(Field::scores)) {
       row_.scores.clear();
       row_.score_form = ScoreForm::by_name;
       return is_object ? read_members(value, row_.scores) : read_score_list(value);
     }
-    if (is_object && fills(Field::segments)) return read_members(value, row_.segments);
-    for (const std::size_t index : key.cells) row_.cells[index] = cell;
+    if (is_object && key.fills(Field::segments)) return read_members(value, row_.segments);
+    for (const std::size_t index : key.cells()) row_.cells[index] = cell;
     simdjson::ondemand::object object;
-    return !is_object || key.children.empty() || (!failed(value.get_object().get(object)) && read_object(object, key));
+    return !is_object || !key.has_children() || (!failed(value.get_object().get(object)) && read_object(object, key));
   }
 
-  bool read_object(simdjson::ondemand::object& object, const Key& parent) {
+  bool read_object(simdjson::ondemand::object object, const JsonKey& parent) {
     for (auto result : object) {
       if (failed(result.error())) return false;
       Member& member = result.value_unsafe();
       if (!is_inside(member.key().raw())) return false;
-      const Key* key = parent.find(member.key().raw());
-      if (key == nullptr) {
-        if (!has_escapes_) continue;
+      const JsonKey* key = parent.find_in(member.key().raw());
+      if (key == nullptr && has_escapes_) {
         std::string_view name;
         bool escaped = false;
         if (!read_key(member, name, escaped)) return false;
-        if (!escaped) continue;
-        const auto found = std::ranges::find(parent.children, std::string{name} + '"', &Key::closed);
-        if (found == parent.children.end()) continue;
-        key = &*found;
+        if (escaped) key = parent.find(name);
       }
-      Cell unused;
-      Cell& cell = key->cells.empty() ? unused : row_.cells[key->cells.front()];
+      if (key == nullptr) continue;
+      Cell cell;
       if (!read_cell(member.value(), cell)) return false;
       if (cell.kind == Cell::Kind::nested) {
-        if (!read_nested(member.value(), *key, std::exchange(cell, {}))) return false;
+        if (!read_nested(member.value(), *key, cell)) return false;
       } else {
-        for (std::size_t index = 1; index < key->cells.size(); ++index) row_.cells[key->cells[index]] = cell;
+        for (const std::size_t index : key->cells()) row_.cells[index] = cell;
       }
     }
     return true;
@@ -240,8 +197,8 @@ class JsonObjectParser {
   simdjson::ondemand::document_stream stream_;
   std::optional<simdjson::ondemand::document_stream::iterator> next_;
   const char* scanned_start_ = nullptr;
-  const char* scanned_end_ = nullptr;
-  Key root_;
+
+  JsonKey root_;
   Row row_;
   bool scanned_escapes_ = false;
   const char* end_ = nullptr;

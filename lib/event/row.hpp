@@ -9,6 +9,8 @@
 
 namespace recalld {
 
+constexpr std::size_t cell_of(Field field) { return static_cast<std::size_t>(field); }
+
 struct Cell {
   enum class Kind : std::uint8_t {
     absent,
@@ -60,7 +62,7 @@ struct Row {
   /// The JSON that it was read from, if any.
   std::string_view text;
 
-  const Cell& operator[](Field field) const { return cells[static_cast<std::size_t>(field)]; }
+  const Cell& operator[](Field field) const { return cells[cell_of(field)]; }
 
   void clear() {
     std::memset(static_cast<void*>(cells.data()), 0, cells.size() * sizeof(Cell));

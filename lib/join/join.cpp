@@ -22,7 +22,10 @@ void Join::find(std::uint64_t key, Group& group) const {
   store_->for_each(key, [&](Ref ref) {
     if (store_->owner(ref) == &ring_ && group.size < group.refs.size()) group.refs[group.size++] = ref;
   });
-  if (group.size < 2) return;
+  if (group.size > 1) sort(group);
+}
+
+void Join::sort(Group& group) const {
   // The index has no order that would survive a restart.
   const auto order = [&](Ref ref) {
     const Record& record = store_->record(ref);
@@ -42,7 +45,7 @@ Example Join::example_at(Ref ref) const {
   if (record.has_extras) example.weight *= ring_.label_weight(ref);
   if (record.level > 0) example.weight /= ratio_at(record.level);
   example.weight = std::min(example.weight, 1e15);
-  example.actual = record.labelled() ? static_cast<ClassId>(record.actual) : no_class;
+  example.actual = record.label();
   example.predicted = record.predicted;
   example.positive = rules_.positive;
   example.measure = record.measure;
@@ -68,16 +71,6 @@ Ref Join::append(const Example& example, Kind kind) {
   record.level = level_;
   record.arrival = static_cast<std::uint64_t>(clock_->uptime / Record::tick) & Record::tick_mask;
   return ref;
-}
-
-void Join::account(const Record& record, std::int64_t sign) {
-  if (record.is_prediction()) {
-    by_version_[record.version] += sign;
-    counts_.waiting_predictions += record.labelled() ? 0 : sign;
-  }
-  counts_.waiting_outcomes += record.kind == Kind::outcome ? sign : 0;
-  needed_ += record.remembered() ? 0 : sign;
-  unpassed_ += record.remembered() && !record.passed ? sign : 0;
 }
 
 void Join::remove(Ref ref) {
@@ -107,11 +100,11 @@ void Join::pair_up(const Group& group, bool add) {
 void Join::note_match(const Record& record) {
   ++counts_[JoinResult::matched];
   if (record.label_time == no_time || record.time == no_time) return;
-  const double delay = to_seconds(std::max<Millis>(0, record.label_time - record.time));
+  const Millis delay = std::max<Millis>(0, record.label_time - record.time);
   std::size_t bucket = 0;
   while (bucket < JoinCounts::delay_bounds.size() && delay > JoinCounts::delay_bounds[bucket]) ++bucket;
   ++counts_.delays[bucket];
-  counts_.delay_seconds += delay;
+  counts_.delay_seconds += to_seconds(delay);
 }
 
 void Join::attach(Ref ref, const Label& label, Source source) {
@@ -240,12 +233,12 @@ Join::Arrival Join::add_prediction(const Example& prediction, bool has_id) {
       Example example = prediction;
       example.time += rules_.settle;
       count_at_once(example);
+      const Verdict verdict{example.predicted_at, example.version, example.actual, example.predicted};
       if (in_turn) {
-        sink_->test(example);
-      } else if (by_time && example.predicted != no_class &&
-                 (!rules_.tests_positive_only || example.actual == rules_.positive)) {
-        briefs_.push_back(
-            {example.predicted_at, example.version, example.actual, example.actual == example.predicted ? 1U : 0U});
+        sink_->test(verdict);
+      } else if (by_time && verdict.actual != no_class &&
+                 (!rules_.tests_positive_only || verdict.actual == rules_.positive)) {
+        verdicts_.push_back(verdict);
       }
       if (in_turn || by_time) sink_->pass(example);
       return Arrival::fresh;

@@ -23,6 +23,21 @@ struct JoinRules {
   bool tests_positive_only = false;
 };
 
+/// All that the drop test needs of a prediction.
+struct Verdict {
+  Verdict(Instant predicted_at, VersionId version_id, ClassId label, ClassId predicted)
+      : time(predicted_at),
+        version(version_id),
+        actual(predicted == no_class ? no_class : label),
+        hit(label == predicted) {}
+
+  std::int64_t time : 44;
+  std::uint64_t version : 8;
+  /// `no_class` without a label or a decision.
+  std::uint64_t actual : 11;
+  bool hit : 1;
+};
+
 /// Takes what a join makes.
 class JoinSink {
  public:
@@ -34,8 +49,10 @@ class JoinSink {
   /// Two versions' examples with one key are counted, or about to change.
   virtual void pair(const Example& example, const Example& rival, bool add) = 0;
   /// Each prediction once, in order, with its label if that came in time.
-  virtual void test(const Example& example) = 0;
+  virtual void test(Verdict verdict) = 0;
+  /// The same, whole. It need not be called for a version that `wants_examples` is false for.
   virtual void pass(const Example& example) = 0;
+  [[nodiscard]] virtual bool wants_examples(VersionId version) const = 0;
   /// A label has met its prediction, and disagrees with it.
   virtual void missed(const Example& example) = 0;
   /// Whether the class of an outcome that came first is one of the model's.
@@ -100,25 +117,31 @@ class Join {
     [[nodiscard]] const Ref* begin() const { return refs.data(); }
     [[nodiscard]] const Ref* end() const { return refs.data() + size; }
   };
-  /// All that the drop test needs of a file's row with no id.
-  struct Brief {
-    std::int64_t time : 44;
-    std::uint64_t version : 8;
-    std::uint64_t actual : 11;
-    std::uint64_t hit : 1;
-  };
 
   static double ratio_at(unsigned level);
   static bool sampled(std::uint64_t key, double ratio);
 
   void find(std::uint64_t key, Group& group) const;
+  [[gnu::noinline]] void sort(Group& group) const;
   [[nodiscard]] Example example_at(Ref ref) const;
   [[nodiscard]] bool is_due(Instant time) const { return rules_.settle == 0 || time + rules_.settle <= clock_->now; }
   [[nodiscard]] bool within_reach(Instant first, Instant second) const;
   /// The caller accounts for it, once it is complete.
   Ref append(const Example& example, Record::Kind kind);
   /// Counts a record into or out of the gauges, around a change to it.
-  void account(const Record& record, std::int64_t sign);
+  [[gnu::always_inline]] void account(const Record& record, std::int64_t sign) {
+    if (record.is_prediction()) {
+      by_version_[record.version] += sign;
+      counts_.waiting_predictions += record.labelled() ? 0 : sign;
+    }
+    counts_.waiting_outcomes += record.kind == Record::Kind::outcome ? sign : 0;
+    needed_ += record.remembered() ? 0 : sign;
+    unpassed_ += record.remembered() && !record.passed ? sign : 0;
+  }
+  void mark_passed(Record& record) {
+    unpassed_ -= record.remembered() ? 1 : 0;
+    record.passed = true;
+  }
   void remove(Ref ref);
 
   void count_at_once(const Example& example);
@@ -136,6 +159,7 @@ class Join {
   void settle_due(std::ptrdiff_t& budget);
   void pass(Ref ref);
   void pass_due(std::ptrdiff_t& budget);
+  void pass_by_time();
   void end_wait(const Record& record);
 
   Store* store_;
@@ -156,7 +180,8 @@ class Join {
   unsigned level_ = 0;
   unsigned thinning_ = 0;
   std::optional<Millis> early_outcome_at_;
-  std::deque<Brief> briefs_;
+  /// Of a file's rows that have a time and no id.
+  std::deque<Verdict> verdicts_;
 };
 
 }  // namespace recalld

@@ -70,12 +70,9 @@ void Join::settle_due(std::ptrdiff_t& budget) {
 void Join::pass(Ref ref) {
   Record& record = store_->record(ref);
   if (record.passed) return;
-  account(record, -1);
-  record.passed = true;
-  account(record, 1);
-  const Example example = example_at(ref);
-  sink_->test(example);
-  sink_->pass(example);
+  mark_passed(record);
+  sink_->test(Verdict(record.time, record.version, record.label(), record.predicted));
+  if (sink_->wants_examples(record.version)) sink_->pass(example_at(ref));
 }
 
 void Join::pass_due(std::ptrdiff_t& budget) {
@@ -121,7 +118,7 @@ void Join::advance(std::ptrdiff_t& budget) {
 
 void Join::finish() {
   // Sorting is for files whose rows are out of order; most are not.
-  bool in_order = briefs_.empty();
+  bool in_order = verdicts_.empty();
   Instant latest = no_time;
   ring_.for_each([&](Ref ref) {
     const Record& record = store_->record(ref);
@@ -132,38 +129,28 @@ void Join::finish() {
     latest = record.time;
   });
   counts_.waiting_predictions = counts_.waiting_outcomes = 0;
-  const JoinCounts counts = counts_;
+  in_order ? ring_.for_each([this](Ref ref) { pass(ref); }) : pass_by_time();
+}
 
-  const auto by_time = [](const auto& first, const auto& second) { return first.time < second.time; };
-  if (!std::ranges::is_sorted(briefs_, by_time)) std::ranges::stable_sort(briefs_, by_time);
-  const auto test_briefs_until = [&](Instant time) {
-    for (; !briefs_.empty() && briefs_.front().time <= time; briefs_.pop_front()) {
-      const Brief brief = briefs_.front();
-      Example example;
-      example.predicted_at = brief.time;
-      example.version = brief.version;
-      example.actual = brief.actual;
-      example.predicted = brief.hit != 0 ? example.actual : static_cast<ClassId>(example.actual ^ 1U);
-      sink_->test(example);
-    }
+void Join::pass_by_time() {
+  struct Turn {
+    Instant time;
+    Ref ref;
   };
-  if (in_order) {
-    ring_.for_each([this](Ref ref) { pass(ref); });
-  } else {
-    struct Turn {
-      Instant time;
-      Ref ref;
-    };
-    std::vector<Turn> turns;
-    ring_.for_each([&](Ref ref) { turns.push_back({store_->record(ref).time, ref}); });
-    std::ranges::stable_sort(turns, by_time);
-    for (const Turn& turn : turns) {
-      test_briefs_until(turn.time);
-      pass(turn.ref);
-    }
-    test_briefs_until(end_of_time);
+  std::vector<Turn> turns;
+  ring_.for_each([&](Ref ref) { turns.push_back({store_->record(ref).time, ref}); });
+  const auto by_time = [](const auto& first, const auto& second) { return first.time < second.time; };
+  std::ranges::stable_sort(turns, by_time);
+  if (!std::ranges::is_sorted(verdicts_, by_time)) std::ranges::stable_sort(verdicts_, by_time);
+
+  const auto test_until = [&](Instant time) {
+    for (; !verdicts_.empty() && verdicts_.front().time <= time; verdicts_.pop_front()) sink_->test(verdicts_.front());
+  };
+  for (const Turn& turn : turns) {
+    test_until(turn.time);
+    pass(turn.ref);
   }
-  counts_ = counts;
+  test_until(end_of_time);
 }
 
 }  // namespace recalld

@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include "lib/base/time.hpp"
+
 namespace recalld {
 
 /// Saved with state: add new results at the end.
@@ -23,8 +25,9 @@ inline constexpr std::array<std::string_view, 9> join_result_names{
 
 /// The counts that a reader gets of a join.
 struct JoinCounts {
-  static constexpr std::array<double, 13> delay_bounds{1,     10,    60,    300,    900,    3600,   10800,
-                                                       21600, 43200, 86400, 172800, 604800, 2592000};
+  static constexpr std::array<Millis, 13> delay_bounds{second,  10 * second, minute,   5 * minute, 15 * minute,
+                                                       hour,    3 * hour,    6 * hour, 12 * hour,  day,
+                                                       2 * day, 7 * day,     30 * day};
 
   std::array<std::uint64_t, join_result_names.size()> results{};
   std::int64_t waiting_predictions = 0;

@@ -57,11 +57,7 @@ bool Join::sweep() {
   const double tested = std::ldexp(ratio, -static_cast<int>(thinning_));
   return ring_.sweep([&](Ref ref) {
     Record& record = store_->record(ref);
-    if (!record.passed && !sampled(record.key, tested)) {
-      account(record, -1);
-      record.passed = true;
-      account(record, 1);
-    }
+    if (!record.passed && !sampled(record.key, tested)) mark_passed(record);
     if (record.remembered()) {
       if (record.passed) remove(ref);
       return;

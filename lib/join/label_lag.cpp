@@ -47,7 +47,7 @@ bool LabelLag::is_even() const {
 }
 
 Millis LabelLag::holdback() const {
-  const double total = std::accumulate(delays_.begin(), delays_.end(), 0.0);
+  const double total = std::reduce(delays_.begin(), delays_.end());
   if (total == delays_[0]) return 0;
   std::uint32_t bin = 0;
   for (double seen = delays_[0]; seen < 0.99 * total && bin + 1 < delays_.size();) seen += delays_[++bin];

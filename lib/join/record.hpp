@@ -20,7 +20,8 @@ struct Extras {
 
 /// A prediction with its label, or an outcome that came first. With its share of the index it takes under 48 bytes.
 /// Snapshots hold records as they lie in memory.
-struct __attribute__((packed)) Record {
+#pragma pack(push, 2)
+struct Record {
   /// `idle` waits for nothing: an outcome kept for later predictions, or a prediction with no id kept for its period.
   enum class Kind : std::uint8_t { gone, prediction, outcome, idle };
   enum class Source : std::uint8_t { none, own_line, outcome, default_actual };
@@ -30,7 +31,7 @@ struct __attribute__((packed)) Record {
   static constexpr std::uint64_t tick_mask = (std::uint64_t{1} << 33) - 1;
 
   std::uint64_t key;
-  union __attribute__((packed)) {
+  union {
     double value;
     Extras extras;
   };
@@ -56,6 +57,7 @@ struct __attribute__((packed)) Record {
 
   [[nodiscard]] bool is_prediction() const { return kind == Kind::prediction; }
   [[nodiscard]] bool labelled() const { return source != Source::none; }
+  [[nodiscard]] ClassId label() const { return labelled() ? static_cast<ClassId>(actual) : no_class; }
   /// It is in the windows.
   [[nodiscard]] bool counted() const { return is_prediction() && settled && labelled(); }
   /// Kept only to tell duplicates and corrections.
@@ -66,6 +68,7 @@ struct __attribute__((packed)) Record {
     return static_cast<Millis>((static_cast<std::uint64_t>(clock.uptime / tick) - arrival) & tick_mask) * tick;
   }
 };
+#pragma pack(pop)
 static_assert(sizeof(Record) == 38);
 
 }  // namespace recalld

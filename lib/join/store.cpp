@@ -1,5 +1,6 @@
 #include "lib/join/store.hpp"
 
+#include <boost/container/static_vector.hpp>
 #include <stdexcept>
 
 namespace recalld {
@@ -26,6 +27,27 @@ void Store::enrol(Chunk& chunk, const Ring& owner) {
 
 void Store::release(const Chunk& chunk) { free_numbers_.push_back(chunk.number); }
 
+void Store::prefetch(std::span<const std::uint64_t> keys) const {
+  for (const std::uint64_t key : keys) prefetch_bucket(key);
+  boost::container::static_vector<Ref, most_prefetched> found;
+  for (const std::uint64_t key : keys) {
+    probe(key, [&](const Bucket& bucket, std::size_t slot) {
+      if (found.size() < found.capacity()) found.push_back(bucket.refs[slot]);
+      return false;
+    });
+  }
+  for (const Ref ref : found) {
+    prefetch_line(&record(ref));
+    prefetch_line(reinterpret_cast<const char*>(&record(ref) + 1) - 1);
+  }
+  for (const Ref ref : found) {
+    if (!record(ref).has_extras) continue;
+    const Extras extras = record(ref).extras;
+    prefetch_line(&chunk(ref).words[extras.offset]);
+    prefetch_line(&chunk(ref).words[extras.offset + extras.words() - 1]);
+  }
+}
+
 void Store::Shard::place(std::uint64_t key, Ref ref) {
   for (std::size_t at = home(key);; at = next(at)) {
     Bucket& bucket = buckets[at];
@@ -51,7 +73,7 @@ void Store::resize(Shard& shard, std::size_t records) {
   }
   constexpr std::size_t ahead = 24;
   for (std::size_t index = 0; index < refs.size(); ++index) {
-    if (index + ahead < refs.size()) prefetch(&record(refs[index + ahead]));
+    if (index + ahead < refs.size()) prefetch_line(&record(refs[index + ahead]));
     shard.place(record(refs[index]).key, refs[index]);
   }
 }

@@ -6,6 +6,11 @@
 #include <utility>
 #include <vector>
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+#include "lib/base/prefetch.hpp"
 #include "lib/join/record.hpp"
 
 namespace recalld {
@@ -32,6 +37,7 @@ class Store {
  public:
   /// What the index takes per record, at its mean load.
   static constexpr std::size_t record_cost = sizeof(Record) + 8;
+  static constexpr std::size_t most_prefetched = 64;
 
   /// Growing in small steps keeps to `record_cost`, and takes several times the work.
   void set_thrifty(bool thrifty) { growth_ = thrifty ? 1.3 : 3; }
@@ -58,19 +64,13 @@ class Store {
     });
   }
 
-  /// A look-up misses the cache twice. These start each miss early: the first well ahead, the second nearer.
+  /// Starts the cache misses of looking up many keys. Each also misses the TLB, which holds up all that follows except
+  /// other misses, so it takes the buckets in a row, then the records, then their extras.
+  void prefetch(std::span<const std::uint64_t> keys) const;
   void prefetch_bucket(std::uint64_t key) const {
     const Shard& shard = shard_of(key);
-    prefetch(shard.buckets.data() + shard.home(key));
-    if (shard.size > 8 * shard.buckets.size()) prefetch(shard.buckets.data() + shard.home(key) + 1);
-  }
-  void prefetch_records(std::uint64_t key) const {
-    probe(key, [&](const Bucket& bucket, std::size_t slot) {
-      const auto* start = reinterpret_cast<const char*>(&record(bucket.refs[slot]));
-      prefetch(start);
-      prefetch(start + sizeof(Record) - 1);
-      return false;
-    });
+    prefetch_line(shard.buckets.data() + shard.home(key));
+    if (shard.size > 8 * shard.buckets.size()) prefetch_line(shard.buckets.data() + shard.home(key) + 1);
   }
 
   /// The memory that all rings answer for.
@@ -89,6 +89,11 @@ class Store {
 
     /// A bit for each slot with that tag.
     [[nodiscard]] unsigned match(std::uint8_t tag) const {
+#ifdef __SSE2__
+      const __m128i all = _mm_load_si128(reinterpret_cast<const __m128i*>(this));
+      return static_cast<unsigned>(_mm_movemask_epi8(_mm_cmpeq_epi8(all, _mm_set1_epi8(static_cast<char>(tag))))) &
+             0xFFFU;
+#else
       constexpr std::uint64_t low_bits = 0x7F7F7F7F7F7F7F7F;
       std::array<std::uint64_t, 2> words{};
       std::memcpy(words.data(), this, sizeof words);
@@ -97,6 +102,7 @@ class Store {
         return static_cast<unsigned>((~(((word & low_bits) + low_bits) | word | low_bits) * 0x0002040810204081U) >> 56);
       };
       return zero_bytes(words[0]) | ((zero_bytes(words[1]) & 0xFU) << 8);
+#endif
     }
   };
 
@@ -114,11 +120,6 @@ class Store {
     const Ring* owner = nullptr;
   };
 
-  static void prefetch(const void* address) {
-    __builtin_prefetch(address);
-    // Without this, GCC takes a function of prefetches for one that does nothing, and removes its calls.
-    asm volatile("");
-  }
   static std::size_t shard_number(std::uint64_t key) { return key >> 58; }
   static std::uint8_t tag_of(std::uint64_t key) {
     return std::max<std::uint8_t>(static_cast<std::uint8_t>(key >> 40), 1);

@@ -1,7 +1,6 @@
 #include "lib/report/figures.hpp"
 
 #include "lib/base/text.hpp"
-#include "lib/stats/estimate.hpp"
 
 namespace recalld {
 namespace {
@@ -23,14 +22,6 @@ double weight_of(const Calibration& bins) {
   return weight.value();
 }
 
-/// The negative class's average precision ranks the same scores from the other end.
-Ranking reversed(Ranking ranking) {
-  std::ranges::reverse(ranking.slices);
-  for (Slice& slice : ranking.slices) std::swap(slice.positives, slice.negatives);
-  std::swap(ranking.positives, ranking.negatives);
-  return ranking;
-}
-
 }  // namespace
 
 double threshold_of(double score, const Schema& schema) {
@@ -48,7 +39,7 @@ Figures Figures::of(const Schema& schema, const VersionView& version, const Vers
   const auto pairs = window.pairs ? std::optional{window.pairs->summary()} : std::nullopt;
   return {schema,
           examples,
-          window.predictions.summary(version.yardsticks.traffic != nullptr),
+          window.predictions.summary(version.yardsticks.reference != nullptr),
           version.yardsticks,
           pairs ? &*pairs : nullptr,
           version.against};
@@ -77,7 +68,7 @@ Figures::Figures(const Schema& schema, const Summary& examples, const Summary& p
     const auto [name, value] = segment_parts(schema.segments[id]);
     add_segment(examples.segments[id], {name, value});
   }
-  add_traffic(predictions, yardsticks.traffic.get());
+  add_traffic(predictions, yardsticks.reference ? &yardsticks.reference->summary() : nullptr);
   add_estimates(predictions, yardsticks, decisions);
   add_remedy(ranking, yardsticks);
   add_costs(confusion, ranking);
@@ -186,7 +177,7 @@ void Figures::add_binary_ranking(const Ranking& ranking, const Decisions& decisi
   const Figure auc = ranking.auc();
   for (const ClassId id : schema_->classes) {
     put("class_roc_auc", auc, {schema_->name_of(id)});
-    put("class_average_precision", id == positive.id ? average_precision : reversed(ranking).average_precision(),
+    put("class_average_precision", id == positive.id ? average_precision : ranking.negative_average_precision(),
         {schema_->name_of(id)});
   }
   if (!ranking.has_both()) return;
@@ -207,7 +198,7 @@ void Figures::add_class_rankings(const Summary& examples) {
   Average average_precision;
   Average ks;
   for (const ClassId id : schema_->classes) {
-    const Ranking ranking{scores_of(examples, id, no_class)};
+    const Ranking ranking = examples.ranking(id, no_class);
     const Figure area = ranking.auc();
     const Figure precision = ranking.average_precision();
     put("class_roc_auc", area, {schema_->name_of(id)});
@@ -231,7 +222,7 @@ void Figures::add_segment(const Tally& tally, const LabelValues& labels) {
   put_interval("segment_accuracy", decisions.accuracy.interval(), labels);
   put("segment_precision", decisions.precision(positive), labels);
   put("segment_f1", decisions.f1(positive), labels);
-  const Share& caught = schema_->binary() ? decisions.of(positive).recall : decisions.accuracy;
+  const Share caught = decisions.caught(positive);
   if (decisions.accuracy.whole > 0) put("segment_misses", caught.whole - caught.part, labels);
   if (!schema_->binary()) {
     put("segment_recall", decisions.recall(positive), labels);

@@ -31,7 +31,8 @@ class Figures {
   static Figures of(const Schema& schema, const VersionView& version, const VersionView::Window& window,
                     const Summary& examples);
 
-  [[nodiscard]] const std::vector<Sample>& samples() const { return samples_; }
+  [[nodiscard]] const std::vector<Sample>& samples() const& { return samples_; }
+  [[nodiscard]] std::vector<Sample> samples() && { return std::move(samples_); }
   [[nodiscard]] Figure get(GaugeId gauge, const LabelValues& labels = {}, std::size_t bound = 0) const;
 
  private:
@@ -41,7 +42,7 @@ class Figures {
   void add_decisions(const Decisions& decisions);
   void add_confusion(GaugeId gauge, const Confusion& confusion, LabelValues labels, std::size_t at);
   void add_losses(const Summary& examples);
-  void add_binary_ranking(const struct Ranking& ranking, const Decisions& decisions);
+  void add_binary_ranking(const Ranking& ranking, const Decisions& decisions);
   void add_class_rankings(const Summary& examples);
   void add_segment(const Tally& tally, const LabelValues& labels);
 

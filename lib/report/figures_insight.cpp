@@ -31,19 +31,21 @@ void Figures::add_traffic(const Summary& predictions, const Summary* normal) {
     put("segment_traffic_share", share, {name, value});
     if (normal != nullptr && !normal->segments.empty()) put("segment_traffic_drift", *share - before, {name, value});
   }
-  if (normal != nullptr) put("score_psi", score_psi(*normal, predictions, schema_->classes, schema_->positive));
 }
 
 void Figures::add_estimates(const Summary& predictions, const Yardsticks& yardsticks, const Decisions& decisions) {
   if (!yardsticks.reference) return;
   const Estimates estimates = estimate(*yardsticks.reference, predictions, schema_->classes, schema_->positive);
+  put("score_psi", estimates.score_psi);
+  if (!yardsticks.reference->labelled()) return;
   put_interval("estimated_accuracy", estimates.accuracy);
   put_interval("estimated_precision", estimates.precision);
   put_interval("estimated_recall", estimates.recall);
   put_interval("estimated_f1", estimates.f1);
   put_interval("estimated_roc_auc", estimates.roc_auc);
 
-  const Figure normal = Decisions{yardsticks.reference->overall.confusion, schema_->classes}.recall(schema_->positive);
+  const Figure normal =
+      Decisions{yardsticks.reference->summary().overall.confusion, schema_->classes}.recall(schema_->positive);
   if (!estimates.recall || !normal) return;
   const Interval& recall = *estimates.recall;
   put_interval("estimated_recall_change",

@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <numeric>
 
-#include "lib/stats/estimate.hpp"
+#include "lib/base/text.hpp"
 
 namespace recalld {
 namespace {
@@ -57,7 +57,7 @@ Json score_bins_of(const Ranking& ranking, const Schema& schema) {
 void add_charts(Json& out, const Schema& schema, const Summary& examples, const std::vector<TimelinePoint>& timeline) {
   for (const ClassId id : schema.classes) {
     if ((schema.binary() && id != schema.positive) || out["curves"].size() == most_classes_in_full) continue;
-    const Ranking ranking{scores_of(examples, id, schema.positive)};
+    const Ranking ranking = examples.ranking(id, schema.positive);
     if (ranking.slices.empty()) continue;
     out["curves"].push_back({{"class", schema.name_of(id)},
                              {"positives", ranking.positives},
@@ -134,9 +134,10 @@ Json window_json(const Schema& schema, const VersionView& version, const Version
 
 Json version_json(const Schema& schema, const VersionView& version, bool brief) {
   const Yardsticks& yardsticks = version.yardsticks;
-  const char* source = yardsticks.reference_is_learned ? "learned" : "file";
+  const Reference* reference = yardsticks.labelled_reference();
+  const char* source = reference != nullptr && reference->source() == Reference::Source::learned ? "learned" : "file";
   Json out{{"name", version.name},
-           {"reference", {{"source", yardsticks.reference ? source : "none"}, {"reason", yardsticks.reason}}}};
+           {"reference", {{"source", reference != nullptr ? source : "none"}, {"reason", yardsticks.reason}}}};
   for (const char* list : {"drop_tests", "drops", "missed", "windows"}) out[list] = Json::array();
   for (const auto& [id, test, baseline] : yardsticks.drop_tests) {
     out["drop_tests"].push_back({{"class", schema.name_of(id)},
@@ -226,7 +227,7 @@ Json period_json(const PeriodRow& row) {
 
 }  // namespace
 
-std::string render_json(const View& view, const JsonContext& context) {
+std::string render_json(const View& view, const JsonContext& context, const ForEach& for_each) {
   std::uint64_t lost = 0;
   for (const auto& [source, count] : view.lost) lost += count;
   Json out{{"recalld", RECALLD_VERSION},
@@ -245,12 +246,12 @@ std::string render_json(const View& view, const JsonContext& context) {
   }
   for (const PeriodRow& row : context.periods) out["periods"].push_back(period_json(row));
   // A model at a time: the tree for a thousand would take many times the memory of its text.
-  std::string text = text_of(out);
-  text.pop_back();
-  text += R"(,"models":[)";
-  for (const ModelView& model : view.models)
-    text.append(text.back() == '[' ? "" : ",").append(text_of(model_json(model, context.brief)));
-  return text + "]}\n";
+  std::vector<std::string> models(view.models.size());
+  for_each(models.size(),
+           [&](std::size_t index) { models[index] = text_of(model_json(view.models[index], context.brief)); });
+  std::string head = text_of(out);
+  head.pop_back();
+  return joined(models, head + R"(,"models":[)", ",", "]}\n");
 }
 
 std::string render_json(const Receipt& receipt) {

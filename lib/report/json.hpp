@@ -1,6 +1,7 @@
 #pragma once
 
 #include "lib/engine/intake.hpp"
+#include "lib/report/for_each.hpp"
 #include "lib/report/period_row.hpp"
 
 namespace recalld {
@@ -15,7 +16,7 @@ struct JsonContext {
   std::span<const PeriodRow> periods;
 };
 
-std::string render_json(const View& view, const JsonContext& context);
+std::string render_json(const View& view, const JsonContext& context, const ForEach& for_each);
 /// The answer to a POST of events.
 std::string render_json(const Receipt& receipt);
 

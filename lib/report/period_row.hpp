@@ -1,5 +1,7 @@
 #pragma once
 
+#include <boost/container/flat_map.hpp>
+
 #include "lib/report/figures.hpp"
 
 namespace recalld {
@@ -31,7 +33,7 @@ struct PeriodRow {
   std::string end;
   bool dropped;
   /// By gauge and bound.
-  std::map<std::pair<std::size_t, std::size_t>, double> values;
+  boost::container::flat_map<std::pair<std::size_t, std::size_t>, double> values;
 };
 
 }  // namespace recalld

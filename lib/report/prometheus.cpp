@@ -3,6 +3,7 @@
 #include <prometheus/metric_family.h>
 #include <prometheus/text_serializer.h>
 
+#include "lib/base/text.hpp"
 #include "lib/engine/segments.hpp"
 #include "lib/report/figures.hpp"
 
@@ -26,29 +27,75 @@ Labels with(const Labels& labels, std::initializer_list<std::pair<std::string_vi
   return all;
 }
 
-class Families {
+std::string text_of(MetricFamily family) {
+  if (family.metric.empty()) return "";
+  std::vector<MetricFamily> one;
+  one.push_back(std::move(family));
+  return prometheus::TextSerializer{}.Serialize(one);
+}
+
+Labels labels_of(const Schema& schema, const VersionView& version) {
+  return with({}, {{"model", schema.model}, {"version", version.name}});
+}
+
+/// The gauges of every window, which are most of a scrape.
+class WindowFamilies {
  public:
-  Families() {
-    for (const Gauge& gauge : gauges) {
-      for (const auto suffix : bound_suffixes) {
-        const std::string help = suffix.empty()
-                                     ? std::string{gauge.help}
-                                     : "An end of the 95% interval of classifier_" + std::string{gauge.name} + ".";
-        families_.push_back(
-            {"classifier_" + std::string{gauge.name} + std::string{suffix}, help, MetricType::Gauge, {}});
+  static constexpr std::size_t count = gauges.size() * bound_suffixes.size();
+
+  WindowFamilies(const View& view, const ForEach& for_each) {
+    for (const ModelView& model : view.models) {
+      for (const VersionView& version : model.versions) {
+        for (const auto& window : version.windows) windows_.push_back({model.schema.get(), &version, &window});
       }
+    }
+    for_each(windows_.size(), [this](std::size_t index) {
+      auto& [schema, version, window, labels, samples] = windows_[index];
+      labels = with(labels_of(*schema, *version), {{"window", window->examples.spec.name}});
+      samples = Figures::of(*schema, *version, *window, window->examples.summary()).samples();
+    });
+    for (const Window& window : windows_) {
+      for (const Sample& sample : window.samples)
+        members_[(sample.gauge * bound_suffixes.size()) + sample.bound].emplace_back(&window.labels, &sample);
     }
   }
 
-  void add(const Labels& window, const Sample& sample) {
-    const auto& names = gauges[sample.gauge].labels;
-    ClientMetric& metric = families_[(sample.gauge * bound_suffixes.size()) + sample.bound].metric.emplace_back();
-    const auto& values = sample.labels;
-    metric.label =
-        with(window, {{names[0], values[0]}, {names[1], values[1]}, {names[2], values[2]}, {names[3], values[3]}});
-    metric.gauge.value = sample.value;
+  [[nodiscard]] MetricFamily family(std::size_t index) const {
+    const Gauge& gauge = gauges[index / bound_suffixes.size()];
+    const std::string name = "classifier_" + std::string{gauge.name};
+    const auto suffix = bound_suffixes[index % bound_suffixes.size()];
+    MetricFamily family{name + std::string{suffix},
+                        suffix.empty() ? std::string{gauge.help} : "An end of the 95% interval of " + name + ".",
+                        MetricType::Gauge,
+                        {}};
+    family.metric.reserve(members_[index].size());
+    for (const auto& [labels, sample] : members_[index]) {
+      const auto& names = gauge.labels;
+      const auto& values = sample->labels;
+      ClientMetric& metric = family.metric.emplace_back();
+      metric.label =
+          with(*labels, {{names[0], values[0]}, {names[1], values[1]}, {names[2], values[2]}, {names[3], values[3]}});
+      metric.gauge.value = sample->value;
+    }
+    return family;
   }
 
+ private:
+  struct Window {
+    const Schema* schema;
+    const VersionView* version;
+    const VersionView::Window* view;
+    Labels labels;
+    std::vector<Sample> samples;
+  };
+
+  std::vector<Window> windows_;
+  std::array<std::vector<std::pair<const Labels*, const Sample*>>, count> members_;
+};
+
+/// All other series, by name.
+class Families {
+ public:
   template <class Number> void add(std::string_view name, std::string_view help, Labels labels, Number value) {
     ClientMetric& metric =
         start(name, help, name.ends_with("_total") ? MetricType::Counter : MetricType::Gauge, std::move(labels));
@@ -63,10 +110,7 @@ class Families {
     return metric;
   }
 
-  std::string text() {
-    std::erase_if(families_, [](const MetricFamily& family) { return family.metric.empty(); });
-    return prometheus::TextSerializer{}.Serialize(families_);
-  }
+  std::vector<MetricFamily> take() && { return std::move(families_); }
 
  private:
   std::vector<MetricFamily> families_;
@@ -109,12 +153,7 @@ void add_drop_test(Families& families, const Labels& labels, const DropTestView&
 }
 
 void add_version(Families& families, const Schema& schema, const VersionView& version) {
-  const Labels labels = with({}, {{"model", schema.model}, {"version", version.name}});
-  for (const auto& window : version.windows) {
-    const Labels window_labels = with(labels, {{"window", window.examples.spec.name}});
-    const Figures figures = Figures::of(schema, version, window, window.examples.summary());
-    for (const Sample& sample : figures.samples()) families.add(window_labels, sample);
-  }
+  const Labels labels = labels_of(schema, version);
   for (const auto& test : version.yardsticks.drop_tests)
     add_drop_test(families, with(labels, {{"class", schema.name_of(test.id)}}), test);
 
@@ -140,8 +179,8 @@ void add_label_delay(Families& families, const Labels& labels, const JoinCounts&
   for (std::size_t index = 0; index < join.delays.size(); ++index) {
     histogram.sample_count += join.delays[index];
     const bool bounded = index < JoinCounts::delay_bounds.size();
-    histogram.bucket.push_back(
-        {histogram.sample_count, bounded ? JoinCounts::delay_bounds[index] : std::numeric_limits<double>::infinity()});
+    histogram.bucket.push_back({histogram.sample_count, bounded ? to_seconds(JoinCounts::delay_bounds[index])
+                                                                : std::numeric_limits<double>::infinity()});
   }
 }
 
@@ -197,7 +236,7 @@ void add_pipeline(Families& families, const View& view) {
 
 }  // namespace
 
-std::string render_prometheus(const View& view, const std::vector<ProcessSample>& process) {
+std::string render_prometheus(const View& view, const std::vector<ProcessSample>& process, const ForEach& for_each) {
   Families families;
   for (const ModelView& model : view.models) {
     for (const VersionView& version : model.versions) add_version(families, *model.schema, version);
@@ -209,7 +248,14 @@ std::string render_prometheus(const View& view, const std::vector<ProcessSample>
     for (const auto& [name, value] : sample.labels) labels.push_back({name, value});
     families.add(sample.name, sample.help, std::move(labels), sample.value);
   }
-  return families.text();
+  const WindowFamilies windows{view, for_each};
+  std::vector<MetricFamily> others = std::move(families).take();
+  std::vector<std::string> texts(WindowFamilies::count + others.size());
+  for_each(texts.size(), [&](std::size_t index) {
+    texts[index] = text_of(index < WindowFamilies::count ? windows.family(index)
+                                                         : std::move(others[index - WindowFamilies::count]));
+  });
+  return joined(texts);
 }
 
 }  // namespace recalld

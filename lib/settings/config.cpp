@@ -67,7 +67,7 @@ InputConfig read_input(const Entry& entry, const Config& config) {
     if (kind == input_kind_names.end()) continue;
     if (!readers.empty()) value.fail("an input has one kind; start another with `- `");
     input.kind = static_cast<Kind>(kind - input_kind_names.begin());
-    for (const auto& item : value.items()) input.address += (input.address.empty() ? "" : ",") + item.text();
+    for (const auto& item : value.items()) input.address.append(input.address.empty() ? "" : ",").append(item.text());
     readers.emplace_back(*kind, [](const Entry&) {});
   }
   if (input.address.empty())

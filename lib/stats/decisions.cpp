@@ -19,7 +19,19 @@ template <class First, class Second> double agreement(const Decisions& decisions
   return sum;
 }
 
+std::vector<ClassId> ids_of(const Confusion& confusion) {
+  std::vector<ClassId> ids;
+  confusion.for_each([&](Confusion::Place place, const Cell&) {
+    for (const ClassId id : {place.actual, place.predicted}) {
+      while (id != no_class && ids.size() <= id) ids.push_back(static_cast<ClassId>(ids.size()));
+    }
+  });
+  return ids;
+}
+
 }  // namespace
+
+Decisions::Decisions(const Confusion& confusion) : Decisions(confusion, ids_of(confusion)) {}
 
 Decisions::Decisions(const Confusion& confusion, std::span<const ClassId> classes) {
   struct Margins {
@@ -56,6 +68,12 @@ Decisions::Decisions(const Confusion& confusion, std::span<const ClassId> classe
                         one.support.weight.value(), effective_size(one.support),
                         effective_size(less(all, one.support))});
   }
+}
+
+Share Decisions::caught(ClassId positive) const {
+  if (positive == no_class) return accuracy;
+  const auto found = std::ranges::find(by_class, positive, &ClassDecisions::id);
+  return found == by_class.end() ? Share{} : found->recall;
 }
 
 Figure Decisions::majority_accuracy() const {

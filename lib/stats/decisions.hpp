@@ -20,8 +20,8 @@ struct Share {
   double size = 0;
 
   [[nodiscard]] Figure value() const { return ratio(part, whole); }
-  [[nodiscard]] std::optional<Interval> interval() const {
-    return whole > 0 && size > 0 ? std::optional{wilson(part / whole, size)} : std::nullopt;
+  [[nodiscard]] std::optional<Interval> interval(double z = z95) const {
+    return whole > 0 && size > 0 ? std::optional{wilson(part / whole, size, z)} : std::nullopt;
   }
 };
 
@@ -44,6 +44,8 @@ struct ClassDecisions {
 
 struct Decisions {
   Decisions(const Confusion& confusion, std::span<const ClassId> classes);
+  /// For every id up to the highest that it holds.
+  explicit Decisions(const Confusion& confusion);
 
   std::int64_t examples = 0;
   Share accuracy;
@@ -71,6 +73,8 @@ struct Decisions {
     return *std::ranges::find(by_class, id, &ClassDecisions::id);
   }
 
+  /// The positive class's recall; with no positive class, the share of right decisions.
+  [[nodiscard]] Share caught(ClassId positive) const;
   [[nodiscard]] Figure majority_accuracy() const;
   [[nodiscard]] Figure mcc() const;
   [[nodiscard]] Figure kappa() const;

@@ -11,7 +11,7 @@ constexpr double most_evidence = 18;
 constexpr std::uint64_t learn_every = 50;
 
 /// The baseline is a running maximum, so a lucky streak would stay for good. Early bounds are therefore wider.
-double caution(double positives) { return 2.5 + (2000 / (positives + 1000)); }
+double caution(double positives) { return DropTest::least_caution + (2000 / (positives + 1000)); }
 
 }  // namespace
 

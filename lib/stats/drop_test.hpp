@@ -13,6 +13,9 @@ namespace recalld {
 /// docs/drop-test.md has its error rates. Positives must come in the order of their predictions.
 class DropTest {
  public:
+  /// A baseline is the lower end of an interval of this many standard errors, or more.
+  static constexpr double least_caution = 2.5;
+
   struct Rule {
     /// In place of a learned one.
     std::optional<double> baseline;

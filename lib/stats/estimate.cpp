@@ -3,53 +3,6 @@
 namespace recalld {
 namespace {
 
-/// The isotonic regression of label on score.
-class ScoreMap {
- public:
-  struct Block : Slice {
-    [[nodiscard]] double frequency() const { return positives / weight(); }
-  };
-
-  /// `size` is the effective number of the reference's examples.
-  ScoreMap(const Ranking& reference, double size)
-      : size_per_weight_(size / (reference.positives + reference.negatives)) {
-    for (auto slice = reference.slices.rbegin(); slice != reference.slices.rend(); ++slice) {
-      Block block{*slice};
-      for (; !blocks_.empty() && blocks_.back().frequency() >= block.frequency(); blocks_.pop_back()) {
-        block = {{blocks_.back().low, block.high, blocks_.back().positives + block.positives,
-                  blocks_.back().negatives + block.negatives}};
-      }
-      blocks_.push_back(block);
-    }
-  }
-
-  [[nodiscard]] std::size_t size() const { return blocks_.size(); }
-
-  [[nodiscard]] std::size_t block_of(double score) const {
-    const auto above = std::ranges::upper_bound(blocks_, score, {}, &Block::low);
-    return above == blocks_.begin() ? 0 : static_cast<std::size_t>(above - blocks_.begin()) - 1;
-  }
-
-  /// Between blocks it runs in a straight line, as scikit-learn's does.
-  [[nodiscard]] double frequency(double score, std::size_t index) const {
-    const Block& block = blocks_[index];
-    if (score <= block.high || index + 1 == size()) return block.frequency();
-    const Block& next = blocks_[index + 1];
-    return std::lerp(block.frequency(), next.frequency(), (score - block.high) / (next.low - block.high));
-  }
-
-  /// Half a case of each class is added, so that a block of one class is not taken as certain.
-  [[nodiscard]] double variance(std::size_t index) const {
-    const double cases = blocks_[index].weight() * size_per_weight_;
-    const double frequency = ((blocks_[index].frequency() * cases) + 0.5) / (cases + 1);
-    return frequency * (1 - frequency) / (cases + 1);
-  }
-
- private:
-  std::vector<Block> blocks_;
-  double size_per_weight_;
-};
-
 /// An estimate and its variance.
 struct Guess {
   double value = 0;
@@ -60,15 +13,23 @@ struct Guess {
 class Expectation {
  public:
   Expectation(const ScoreMap& map, const Ranking& predictions, double size)
-      : map_(&map), predictions_(&predictions), unit_((predictions.positives + predictions.negatives) / size) {
+      : map_(&map),
+        predictions_(&predictions),
+        unit_((predictions.positives + predictions.negatives) / size),
+        blocks_(map.size()) {
+    std::size_t block = map.size() - 1;
+    labels_.slices.reserve(predictions.slices.size());
     for (const Slice& slice : predictions.slices) {
-      blocks_.push_back(map.block_of(slice.middle()));
-      const double frequency = map.frequency(slice.middle(), blocks_.back());
+      block = map.block_of(slice.middle(), block);
+      const double frequency = map.frequency(slice.middle(), block);
       hits_ += slice.positives * frequency;
+      flagged_doubt_ += slice.positives * frequency * (1 - frequency);
+      other_doubt_ += slice.negatives * frequency * (1 - frequency);
+      blocks_[block].positives += slice.positives;
+      blocks_[block].negatives += slice.negatives;
       labels_.slices.push_back({slice.low, slice.high, slice.weight() * frequency, slice.weight() * (1 - frequency)});
-      labels_.positives += labels_.slices.back().positives;
-      labels_.negatives += labels_.slices.back().negatives;
     }
+    labels_.sum_up();
   }
 
   /// This class's part of accuracy. A binary model's positive class accounts for the right negatives too.
@@ -89,13 +50,18 @@ class Expectation {
   [[nodiscard]] std::optional<Guess> auc() const {
     const Figure area = labels_.auc();
     if (!area) return std::nullopt;
-    std::vector<double> effects;
-    labels_.descend([&](const Slice& slice, double positives_above, double negatives_above) {
-      const double beaten = 1 - ((negatives_above + (slice.negatives / 2)) / labels_.negatives);
-      const double beaten_by = (positives_above + (slice.positives / 2)) / labels_.positives;
-      effects.push_back(((beaten - *area) / labels_.positives) - ((beaten_by - *area) / labels_.negatives));
+    double doubt = 0;
+    std::vector<double> effects(map_->size());
+    std::size_t block = map_->size() - 1;
+    const double per_positive = 1 / labels_.positives;
+    const double per_negative = 1 / labels_.negatives;
+    labels_.descend_placed([&](const Slice& slice, double beaten, double beaten_by) {
+      const double effect = ((beaten - *area) * per_positive) - ((beaten_by - *area) * per_negative);
+      doubt += slice.positives * slice.negatives / slice.weight() * effect * effect;
+      block = map_->block_of(slice.middle(), block);
+      effects[block] += slice.weight() * effect;
     });
-    return Guess{*area, variance_by([&](std::size_t index) { return std::pair{effects[index], effects[index]}; })};
+    return Guess{*area, variance_of(doubt, [&](std::size_t index) { return effects[index]; })};
   }
 
  private:
@@ -107,33 +73,32 @@ class Expectation {
     return Guess{value, variance((factor - value) / whole, -value / whole)};
   }
 
+  /// The delta method, from how far a figure moves when a flagged case, or another, turns out positive.
   [[nodiscard]] double variance(double if_flagged, double if_not) const {
-    return variance_by([=](std::size_t) { return std::pair{if_flagged, if_not}; });
+    return variance_of((flagged_doubt_ * if_flagged * if_flagged) + (other_doubt_ * if_not * if_not),
+                       [&](std::size_t block) {
+                         return (blocks_[block].positives * if_flagged) + (blocks_[block].negatives * if_not);
+                       });
   }
 
-  /// The delta method. `effect` says how far a figure moves when a flagged, or other, case of a slice is positive.
-  template <class Effect> [[nodiscard]] double variance_by(const Effect& effect) const {
-    double variance = 0;
-    std::vector<double> by_block(map_->size());
-    for (std::size_t index = 0; index < blocks_.size(); ++index) {
-      const Slice& slice = predictions_->slices[index];
-      const auto [if_flagged, if_not] = effect(index);
-      const double frequency = labels_.slices[index].positives / slice.weight();
-      variance += frequency * (1 - frequency) * unit_ *
-                  ((slice.positives * if_flagged * if_flagged) + (slice.negatives * if_not * if_not));
-      by_block[blocks_[index]] += (slice.positives * if_flagged) + (slice.negatives * if_not);
-    }
-    for (std::size_t block = 0; block < by_block.size(); ++block)
-      variance += by_block[block] * by_block[block] * map_->variance(block);
+  /// `doubt` is the labels' own part. `effect` says how far the figure moves with a block's frequency.
+  template <class Effect> [[nodiscard]] double variance_of(double doubt, const Effect& effect) const {
+    double variance = doubt * unit_;
+    for (std::size_t block = 0; block < blocks_.size(); ++block)
+      variance += effect(block) * effect(block) * map_->variance(block);
     return variance;
   }
 
   const ScoreMap* map_;
   const Ranking* predictions_;
   double unit_;
-  std::vector<std::size_t> blocks_;
+  /// The predictions in each of the map's blocks.
+  std::vector<Slice> blocks_;
   Ranking labels_;
   double hits_ = 0;
+  /// The variances of the labels to come, summed by weight.
+  double flagged_doubt_ = 0;
+  double other_doubt_ = 0;
 };
 
 /// Sums guesses, taken as independent.
@@ -153,79 +118,50 @@ struct Guesses {
   [[nodiscard]] std::optional<Interval> mean() const { return over(count); }
 };
 
-/// Calls `visit(reference, predictions)` for the positive class, or each class, where both have scores.
-template <class Visit>
-void for_each_class(const Summary& reference, const Summary& predictions, std::span<const ClassId> classes,
-                    ClassId positive, const Visit& visit) {
-  for (const ClassId id : classes) {
-    if (positive != no_class && id != positive) continue;
-    const Ranking current{scores_of(predictions, id, positive)};
-    if (current.slices.empty()) continue;
-    const Ranking normal{scores_of(reference, id, positive)};
-    if (!normal.slices.empty()) visit(normal, current);
+double stability_index(const Reference::Scores& normal, const Ranking& current) {
+  constexpr double least_share = 1e-4;
+  const auto seen = current.between(normal.edges);
+  double index = 0;
+  for (std::size_t part = 0; part < seen.size(); ++part) {
+    const double before = std::max(least_share, normal.shares[part]);
+    const double now = std::max(least_share, seen[part].weight() / (current.positives + current.negatives));
+    index += (now - before) * std::log(now / before);
   }
+  return index;
 }
 
 }  // namespace
 
-const Histogram& scores_of(const Summary& summary, ClassId id, ClassId positive) {
-  static const Histogram none;
-  if (positive != no_class) return summary.overall.histogram;
-  return id < summary.class_histograms.size() ? summary.class_histograms[id] : none;
-}
-
-Estimates estimate(const Summary& reference, const Summary& predictions, std::span<const ClassId> classes,
+Estimates estimate(const Reference& reference, const Summary& predictions, std::span<const ClassId> classes,
                    ClassId positive) {
-  const double reference_size = effective_size(reference.overall.confusion.total());
   const double size = effective_size(predictions.overall.confusion.total());
-  if (reference_size <= 0 || size <= 0) return {};
+  if (size <= 0) return {};
   bool decided = true;
   predictions.overall.confusion.for_each(
       [&](Confusion::Place place, const auto&) { decided = decided && place.predicted != no_class; });
 
+  Average stability;
   Guesses accuracy;
   Guesses precision;
   Guesses recall;
   Guesses f1;
   Guesses auc;
-  for_each_class(reference, predictions, classes, positive, [&](const Ranking& normal, const Ranking& current) {
-    const ScoreMap map{normal, reference_size};
-    const Expectation expected{map, current, size};
+  for (const ClassId id : classes) {
+    const Reference::Scores* normal = reference.scores(id, positive);
+    if (normal == nullptr || (positive != no_class && id != positive)) continue;
+    const Ranking current = predictions.ranking(id, positive);
+    if (current.slices.empty()) continue;
+    stability.add(stability_index(*normal, current));
+    if (!reference.labelled()) continue;
+    const Expectation expected{normal->map, current, size};
     auc.add(expected.auc());
-    if (!decided) return;
+    if (!decided) continue;
     accuracy.add(expected.accuracy(positive != no_class));
     precision.add(expected.precision());
     recall.add(expected.recall());
     f1.add(expected.f1());
-  });
-  return {accuracy.over(1), precision.mean(), recall.mean(), f1.mean(), auc.mean()};
-}
-
-Figure score_psi(const Summary& reference, const Summary& predictions, std::span<const ClassId> classes,
-                 ClassId positive) {
-  constexpr double least_share = 1e-4;
-  Average average;
-  for_each_class(reference, predictions, classes, positive, [&](const Ranking& normal, const Ranking& current) {
-    const double total = normal.positives + normal.negatives;
-    std::vector<double> edges;
-    double passed = 0;
-    normal.descend([&](const Slice& slice, double positives, double negatives) {
-      const double deciles = std::floor(((positives + negatives + slice.weight()) / total * 10) + 1e-9);
-      if (deciles > passed && deciles < 10) edges.push_back(slice.low);
-      passed = deciles;
-    });
-    std::ranges::reverse(edges);
-    const auto expected = normal.between(edges);
-    const auto seen = current.between(edges);
-    double index = 0;
-    for (std::size_t part = 0; part < seen.size(); ++part) {
-      const double before = std::max(least_share, expected[part].weight() / total);
-      const double now = std::max(least_share, seen[part].weight() / (current.positives + current.negatives));
-      index += (now - before) * std::log(now / before);
-    }
-    average.add(index);
-  });
-  return average.value();
+  }
+  return {stability.value(), accuracy.over(1), precision.mean(), recall.mean(), f1.mean(), auc.mean()};
 }
 
 }  // namespace recalld

@@ -6,6 +6,8 @@
 #include <cmath>
 #include <limits>
 
+#include "lib/base/prefetch.hpp"
+
 namespace recalld {
 namespace {
 
@@ -78,6 +80,54 @@ class Coarsener {
   double share_ = 0;
 };
 
+/// Both lists in one, with the bins that they share summed.
+std::vector<Bin> united(const std::vector<Bin>& first, const std::vector<Bin>& second) {
+  std::vector<Bin> all;
+  all.reserve(first.size() + second.size());
+  const Bin* one = first.data();
+  const Bin* other = second.data();
+  const Bin* one_end = one + first.size();
+  const Bin* other_end = other + second.size();
+  const auto append = [&all](const Bin& bin) {
+    if (!all.empty() && all.back().low == bin.low && all.back().bits == bin.bits) {
+      all.back().positives += bin.positives;
+      all.back().negatives += bin.negatives;
+    } else {
+      all.push_back(bin);
+    }
+  };
+  while (one != one_end && other != other_end) {
+    // Sums and a look-up, since a branch on which comes next would be guessed wrong half the time.
+    const auto turn =
+        static_cast<std::size_t>(one->low == other->low ? one->bits < other->bits : one->low > other->low);
+    append(*std::array{one, other}[turn]);
+    one += 1 - turn;
+    other += turn;
+  }
+  std::for_each(one, one_end, append);
+  std::for_each(other, other_end, append);
+  return all;
+}
+
+// The narrowest bin gives first. If that weight was another example's, the wider bin now stands for that one, and
+// holds it too.
+void take_out(std::vector<Bin>& bins, std::uint64_t key, bool positive, double left) {
+  const auto after = [&](std::uint64_t low) { return std::ranges::upper_bound(bins, low, {}, &Bin::low); };
+  const double rounding = left * 1e-9;
+  for (auto end = after(key); end != bins.begin() && left > rounding;) {
+    Bin& bin = *--end;
+    if (bin.holds(key)) {
+      double& weight = positive ? bin.positives : bin.negatives;
+      const double taken = weight - left <= rounding ? weight : left;
+      weight -= taken;
+      left -= taken;
+    } else {
+      const auto bits = std::bit_width(bin.low ^ key);
+      end = bits == 64 ? bins.begin() : std::min(end, after(key >> bits << bits));
+    }
+  }
+}
+
 }  // namespace
 
 double Histogram::score_of(std::uint64_t key) {
@@ -86,8 +136,10 @@ double Histogram::score_of(std::uint64_t key) {
   return std::bit_cast<double>((key & sign_bit) != 0 ? key & ~sign_bit : ~key);
 }
 
-std::size_t Histogram::rank(std::uint64_t key) const {
-  return static_cast<std::size_t>(std::ranges::upper_bound(lows_, key) - lows_.begin());
+void Histogram::prefetch() const {
+  constexpr std::size_t line = 64;
+  for (std::size_t index = 0; index < lows_.size(); index += line / sizeof(std::uint64_t)) prefetch_line(&lows_[index]);
+  for (std::size_t index = 0; index < bins_.size(); index += line / sizeof(Bin)) prefetch_line(&bins_[index]);
 }
 
 void Histogram::count_new() {
@@ -105,6 +157,10 @@ void Histogram::sift(std::size_t budget) {
   const std::size_t first = sifted_;
   count_new();
   if (!bins_.empty()) {
+    if (lows_.empty()) {
+      lows_.resize(bins_.size());
+      std::ranges::transform(bins_, lows_.begin(), &Bin::low);
+    }
     const Point* points = &pending_[first];
     std::array<std::size_t, sift_size> places{};
     for (std::size_t count = lows_.size(); count > 1; count -= count / 2) {
@@ -114,7 +170,7 @@ void Histogram::sift(std::size_t budget) {
         places[index] = lows_[further] <= points[index].key ? further : places[index];
       }
     }
-    for (const std::size_t place : places) __builtin_prefetch(&bins_[place]);
+    for (const std::size_t place : places) prefetch_line(&bins_[place]);
     const double all_positives = positives_ + trace;
     const double all_negatives = negatives_ + trace;
     const double fullest = slack * share_ * all_positives * all_negatives;
@@ -138,67 +194,31 @@ void Histogram::sift(std::size_t budget) {
   if (pending_.size() >= budget / 2) compact(budget);
 }
 
-void Histogram::absorb(const std::vector<Bin>& sorted) {
-  std::vector<Bin> merged;
-  merged.reserve(bins_.size() + sorted.size());
-  auto own = bins_.cbegin();
-  auto other = sorted.cbegin();
-  while (own != bins_.cend() || other != sorted.cend()) {
-    const bool own_first =
-        other == sorted.cend() ||
-        (own != bins_.cend() && (own->low < other->low || (own->low == other->low && own->bits >= other->bits)));
-    const Bin& next = own_first ? *own++ : *other++;
-    if (!merged.empty() && merged.back().low == next.low && merged.back().bits == next.bits) {
-      merged.back().positives += next.positives;
-      merged.back().negatives += next.negatives;
-    } else {
-      merged.push_back(next);
-    }
-  }
-  bins_ = std::move(merged);
-}
-
-// The narrowest bin gives first. If that weight was another example's, the wider bin now stands for that one, and
-// holds it too.
-void Histogram::take_out(const Point& point) {
-  double left = -point.weight;
-  const double rounding = left * 1e-9;
-  for (std::size_t end = rank(point.key); end > 0 && left > rounding;) {
-    Bin& bin = bins_[--end];
-    if (bin.holds(point.key)) {
-      double& weight = point.positive ? bin.positives : bin.negatives;
-      const double taken = weight - left <= rounding ? weight : left;
-      weight -= taken;
-      left -= taken;
-    } else {
-      const auto bits = std::bit_width(bin.low ^ point.key);
-      end = bits == 64 ? 0 : std::min(end, rank(point.key >> bits << bits));
-    }
-  }
+std::vector<Bin> Histogram::with_pending() const {
+  std::vector<Point> points = pending_;
+  const auto removals =
+      std::partition(points.begin(), points.end(), [](const Point& point) { return point.weight > 0; });
+  boost::sort::pdqsort_branchless(points.begin(), removals,
+                                  [](const Point& a, const Point& b) { return a.key < b.key; });
+  std::vector<Bin> exact(static_cast<std::size_t>(removals - points.begin()));
+  std::transform(points.begin(), removals, exact.begin(), [](const Point& point) {
+    return Bin{point.key, point.positives(), point.weight - point.positives()};
+  });
+  std::vector<Bin> bins = united(bins_, exact);
+  if (removals == points.end()) return bins;
+  std::for_each(removals, points.end(),
+                [&](const Point& point) { take_out(bins, point.key, point.positive, -point.weight); });
+  std::erase_if(bins, [](const Bin& bin) { return bin.positives + bin.negatives <= 0; });
+  return bins;
 }
 
 void Histogram::compact(std::size_t budget) {
-  if (pending_.empty() && bins_.size() <= budget) return;
   count_new();
-  const auto removals =
-      std::partition(pending_.begin(), pending_.end(), [](const Point& point) { return point.weight > 0; });
-  boost::sort::pdqsort_branchless(pending_.begin(), removals,
-                                  [](const Point& a, const Point& b) { return a.key < b.key; });
-  std::vector<Bin> points;
-  points.reserve(pending_.size());
-  for (auto point = pending_.begin(); point != removals; ++point) {
-    points.push_back({point->key, point->positives(), point->weight - point->positives()});
-  }
-  absorb(points);
-  if (removals != pending_.end()) {
-    index();
-    std::for_each(removals, pending_.end(), [this](const Point& point) { take_out(point); });
-    std::erase_if(bins_, [](const Bin& bin) { return bin.positives + bin.negatives <= 0; });
-  }
+  if (!pending_.empty()) bins_ = with_pending();
   pending_.clear();
   sifted_ = 0;
   if (bins_.size() > budget) coarsen(budget);
-  index();
+  lows_.clear();
 }
 
 void Histogram::coarsen(std::size_t budget) {
@@ -217,14 +237,19 @@ void Histogram::coarsen(std::size_t budget) {
 
 void Histogram::merge(const Histogram& other, std::size_t budget) {
   if (other.empty() || budget == 0) return;
-  const std::vector<Bin> bins = other.bins();
-  absorb(bins);
+  // A few scores are sooner looked up than all the bins are walked.
+  if (other.bins_.empty() && 4 * other.pending_.size() < bins_.size()) {
+    for (const Point& point : other.pending_) add(score_of(point.key), point.positive, point.weight, budget);
+    return;
+  }
+  std::vector<Bin> scratch;
+  const auto& bins = other.bins(scratch);
+  bins_ = united(bins_, bins);
   for (const Bin& bin : bins) {
     positives_ += bin.positives;
     negatives_ += bin.negatives;
   }
   compact(budget);
-  index();
 }
 
 void Histogram::freeze(std::size_t budget) {
@@ -232,16 +257,8 @@ void Histogram::freeze(std::size_t budget) {
   for (Bin& bin : bins_) bin.room = 0;
 }
 
-std::vector<Bin> Histogram::bins() const {
-  if (pending_.empty()) return bins_;
-  Histogram copy = *this;
-  copy.compact(std::numeric_limits<std::size_t>::max());
-  return std::move(copy.bins_);
-}
-
-void Histogram::index() {
-  lows_.resize(bins_.size());
-  std::ranges::transform(bins_, lows_.begin(), &Bin::low);
+const std::vector<Bin>& Histogram::bins(std::vector<Bin>& scratch) const {
+  return pending_.empty() ? bins_ : scratch = with_pending();
 }
 
 }  // namespace recalld

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <vector>
@@ -7,6 +8,13 @@
 #include "lib/base/bytes.hpp"
 
 namespace recalld {
+
+/// The bins of each of `count` histograms that share one allowance, down to `least`; times `detail`.
+inline std::size_t shared_bins(std::size_t count, std::size_t least, double detail) {
+  constexpr std::size_t allowance = 65536;
+  constexpr std::size_t most = 4096;
+  return static_cast<std::size_t>(detail * static_cast<double>(std::clamp(allowance / (count + 1), least, most)));
+}
 
 /// The weights of positives and negatives over scores, in a bounded number of bins that follow the data.
 ///
@@ -36,14 +44,15 @@ class Histogram {
     if (pending_.size() == sifted_ + sift_size) sift(budget);
   }
   void merge(const Histogram& other, std::size_t budget);
-  /// Sorts in the scores that wait, and keeps to the budget.
-  void compact(std::size_t budget);
+
+  /// Starts to bring it into the cache, before many calls of `add`.
+  void prefetch() const;
   /// Gives up what only speeds up `add`, before being stored.
   void freeze(std::size_t budget);
 
   [[nodiscard]] bool empty() const { return bins_.empty() && pending_.empty(); }
-  /// By `low`, and the wider first.
-  [[nodiscard]] std::vector<Bin> bins() const;
+  /// By `low`, and the wider first. They are made in `scratch` if some scores still wait.
+  [[nodiscard]] const std::vector<Bin>& bins(std::vector<Bin>& scratch) const;
 
   static std::uint64_t key_of(double score) {
     const auto bits = std::bit_cast<std::int64_t>(score + 0.0);  // The sum makes -0 into 0.
@@ -71,7 +80,7 @@ class Histogram {
       if (bin.low < previous) throw FormatError("a histogram's bins are out of order");
       previous = bin.low;
     }
-    index();
+    lows_.clear();
   }
 
  private:
@@ -94,15 +103,14 @@ class Histogram {
   void sift(std::size_t budget);
   /// Counts the points from `sifted_` on into the totals.
   void count_new();
-  /// How many bins start at or below `key`.
-  [[nodiscard]] std::size_t rank(std::uint64_t key) const;
-  void absorb(const std::vector<Bin>& sorted);
-  void take_out(const Point& point);
+
+  /// Sorts in the scores that wait, and keeps to the budget.
+  void compact(std::size_t budget);
+  [[nodiscard]] std::vector<Bin> with_pending() const;
   void coarsen(std::size_t budget);
-  void index();
 
   std::vector<Bin> bins_;
-  /// The bins' starts again, dense for searching.
+  /// The bins' starts again, dense for searching. Made when first needed.
   std::vector<std::uint64_t> lows_;
   std::vector<Point> pending_;
   /// How many of those found no bin, and are in the totals.

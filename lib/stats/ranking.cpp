@@ -1,5 +1,7 @@
 #include "lib/stats/ranking.hpp"
 
+#include <ranges>
+
 namespace recalld {
 namespace {
 
@@ -12,11 +14,43 @@ struct Enclosure {
   double negative_density = 0;
 };
 
+/// A walk down the slices that can stop and go on.
+struct Descent {
+  std::span<const Slice> rest;
+  double hits = 0;
+  double false_alarms = 0;
+
+  /// Goes on to the first slice that `stops`, which it does not yet count. Null at the end.
+  template <class Stops> const Slice* until(const Stops& stops) {
+    for (; !rest.empty() && !stops(rest.front()); rest = rest.subspan(1)) {
+      hits += rest.front().positives;
+      false_alarms += rest.front().negatives;
+    }
+    return rest.empty() ? nullptr : &rest.front();
+  }
+};
+
+Figure average_precision_of(const auto& slices, double Slice::* own, double Slice::* other, double total) {
+  double sum = 0;
+  double hits = 0;
+  double false_alarms = 0;
+  for (const Slice& slice : slices) {
+    // Tied scores are flagged together; in a range, each case has half of the others above it.
+    const double taken = 0.5 + (0.5 * static_cast<int>(slice.low == slice.high));
+    const double reached = hits + (taken * slice.*own);
+    sum += slice.*own * reached / (reached + false_alarms + (taken * slice.*other));
+    hits += slice.*own;
+    false_alarms += slice.*other;
+  }
+  return ratio(std::min(sum, total), total);
+}
+
 }  // namespace
 
 Ranking::Ranking(const Histogram& histogram) {
-  const auto bins = histogram.bins();
-  slices.reserve(bins.size());
+  std::vector<Histogram::Bin> scratch;
+  const auto& bins = histogram.bins(scratch);
+  slices.reserve(bins.size() * 3 / 2);
   std::vector<Enclosure> open{{~std::uint64_t{0}}};
   std::uint64_t at = 0;
   const auto emit = [&](std::uint64_t end, double more_positives, double more_negatives) {
@@ -54,17 +88,21 @@ Ranking::Ranking(const Histogram& histogram) {
   }
   leave_before(~std::uint64_t{0});
   std::ranges::reverse(slices);
-  for (const Slice& slice : slices) {
-    positives += slice.positives;
-    negatives += slice.negatives;
-  }
+  sum_up();
 }
 
-Figure Ranking::auc() const {
+void Ranking::sum_up() {
+  double hits = 0;
+  double false_alarms = 0;
   double pairs = 0;
-  descend(
-      [&](const Slice& slice, double above, double) { pairs += slice.negatives * (above + (slice.positives / 2)); });
-  return ratio(std::min(pairs, positives * negatives), positives * negatives);
+  for (const Slice& slice : slices) {
+    pairs += slice.negatives * (hits + (slice.positives / 2));
+    hits += slice.positives;
+    false_alarms += slice.negatives;
+  }
+  positives = hits;
+  negatives = false_alarms;
+  ordered_pairs = std::min(pairs, hits * false_alarms);
 }
 
 std::optional<Interval> Ranking::auc_interval(double positive_size, double negative_size) const {
@@ -73,11 +111,9 @@ std::optional<Interval> Ranking::auc_interval(double positive_size, double negat
   if (positive_size <= 1 || negative_size <= 1) return Interval{*area, 0, 1};
   double positive_spread = 0;
   double negative_spread = 0;
-  descend([&](const Slice& slice, double positives_above, double negatives_above) {
-    const double beaten = 1 - ((negatives_above + (slice.negatives / 2)) / negatives) - *area;
-    const double beaten_by = ((positives_above + (slice.positives / 2)) / positives) - *area;
-    positive_spread += slice.positives * beaten * beaten;
-    negative_spread += slice.negatives * beaten_by * beaten_by;
+  descend_placed([&](const Slice& slice, double beaten, double beaten_by) {
+    positive_spread += slice.positives * (beaten - *area) * (beaten - *area);
+    negative_spread += slice.negatives * (beaten_by - *area) * (beaten_by - *area);
   });
   return normal(
       *area, (positive_spread / positives / (positive_size - 1)) + (negative_spread / negatives / (negative_size - 1)),
@@ -85,59 +121,59 @@ std::optional<Interval> Ranking::auc_interval(double positive_size, double negat
 }
 
 Figure Ranking::average_precision() const {
-  double sum = 0;
-  descend([&](const Slice& slice, double true_positives, double false_positives) {
-    // Tied scores are flagged together; in a range, each positive has half of the others above it.
-    const double taken = slice.low == slice.high ? 1 : 0.5;
-    const double hits = true_positives + (taken * slice.positives);
-    sum += slice.positives * hits / (hits + false_positives + (taken * slice.negatives));
-  });
-  return ratio(std::min(sum, positives), positives);
+  return average_precision_of(slices, &Slice::positives, &Slice::negatives, positives);
+}
+
+Figure Ranking::negative_average_precision() const {
+  return average_precision_of(std::views::reverse(slices), &Slice::negatives, &Slice::positives, negatives);
 }
 
 Figure Ranking::ks() const {
   if (!has_both()) return std::nullopt;
   double widest = 0;
-  descend([&](const Slice&, double true_positives, double false_positives) {
-    widest = std::max(widest, std::abs((true_positives / positives) - (false_positives / negatives)));
+  descend([&](const Slice&, double hits, double false_alarms) {
+    widest = std::max(widest, std::abs((hits * negatives) - (false_alarms * positives)));
   });
-  return widest;
+  return std::min(1.0, widest / (positives * negatives));
 }
 
 std::vector<double> Ranking::recalls_at(std::span<const double> false_positive_rates) const {
   std::vector<double> recalls;
-  descend([&](const Slice& slice, double hits, double false_alarms) {
-    while (recalls.size() < false_positive_rates.size()) {
-      const double allowed = (false_positive_rates[recalls.size()] * negatives) - false_alarms;
-      if (slice.negatives <= std::max(0.0, allowed) + (negatives * 1e-12)) return;
-      recalls.push_back((hits + (slice.positives * std::max(0.0, allowed) / slice.negatives)) / positives);
-    }
-  });
-  recalls.resize(false_positive_rates.size(), 1);
+  Descent descent{slices};
+  for (const double rate : false_positive_rates) {
+    const auto allowed = [&] { return std::max(0.0, (rate * negatives) - descent.false_alarms); };
+    const Slice* slice =
+        descent.until([&](const Slice& next) { return next.negatives > allowed() + (negatives * 1e-12); });
+    recalls.push_back(
+        slice == nullptr ? 1 : (descent.hits + (slice->positives * allowed() / slice->negatives)) / positives);
+  }
   return recalls;
 }
 
 std::vector<OperatingPoint> Ranking::points_for(std::span<const double> recalls) const {
   std::vector<OperatingPoint> points;
-  descend([&](const Slice& slice, double hits, double false_alarms) {
-    while (points.size() < recalls.size()) {
-      const double wanted = (recalls[points.size()] * positives * (1 - 1e-12)) - hits;
-      if (slice.positives < wanted || slice.positives <= 0) return;
-      const double taken = slice.low == slice.high ? 1 : wanted / slice.positives;
-      points.push_back({std::lerp(slice.high, slice.low, taken), hits + (taken * slice.positives),
-                        false_alarms + (taken * slice.negatives)});
-    }
-  });
+  Descent descent{slices};
+  for (const double recall : recalls) {
+    const auto wanted = [&] { return (recall * positives * (1 - 1e-12)) - descent.hits; };
+    const Slice* slice =
+        descent.until([&](const Slice& next) { return next.positives >= wanted() && next.positives > 0; });
+    if (slice == nullptr) break;
+    const double taken = slice->low == slice->high ? 1 : wanted() / slice->positives;
+    points.push_back({std::lerp(slice->high, slice->low, taken), descent.hits + (taken * slice->positives),
+                      descent.false_alarms + (taken * slice->negatives)});
+  }
   points.resize(recalls.size(), {slices.back().low, positives, negatives});
   return points;
 }
 
 std::vector<Slice> Ranking::between(const std::vector<double>& edges) const {
   std::vector<Slice> parts(edges.size() + 1);
+  std::size_t first = edges.size();
   for (const Slice& slice : slices) {
-    auto part = static_cast<std::size_t>(std::ranges::upper_bound(edges, slice.low) - edges.begin());
-    for (double done = 0; done < 1; ++part) {
-      const bool ends_here = part == edges.size() || slice.high < edges[part] || slice.low == slice.high;
+    while (first > 0 && edges[first - 1] > slice.low) --first;
+    double done = 0;
+    for (std::size_t part = first; done < 1; ++part) {
+      const bool ends_here = part == edges.size() || slice.high < edges[part];
       const double reached =
           ends_here ? 1 : ((edges[part] / 2) - (slice.low / 2)) / ((slice.high / 2) - (slice.low / 2));
       parts[part].positives += (reached - done) * slice.positives;

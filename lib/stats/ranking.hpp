@@ -37,16 +37,23 @@ struct Ranking {
   std::vector<Slice> slices;
   double positives = 0;
   double negatives = 0;
+  /// The weight of the positive-negative pairs that are in the right order, with half of those that tie.
+  double ordered_pairs = 0;
   /// The most weight of positive-negative pairs that the bins can have put in the wrong order.
   double doubtful_pairs = 0;
 
+  /// Works out the totals from the slices.
+  void sum_up();
+
   [[nodiscard]] bool has_both() const { return positives > 0 && negatives > 0; }
-  [[nodiscard]] Figure auc() const;
+  [[nodiscard]] Figure auc() const { return ratio(ordered_pairs, positives * negatives); }
   /// The exact AUC is never further from `auc()` than this.
   [[nodiscard]] Figure auc_max_error() const { return ratio(doubtful_pairs, positives * negatives); }
   /// DeLong's, from the effective sizes of the two classes.
   [[nodiscard]] std::optional<Interval> auc_interval(double positive_size, double negative_size) const;
   [[nodiscard]] Figure average_precision() const;
+  /// The negative class's, which ranks the same scores from the other end.
+  [[nodiscard]] Figure negative_average_precision() const;
   [[nodiscard]] Figure ks() const;
   /// The ROC curve's height at some ascending rates; needs both classes.
   [[nodiscard]] std::vector<double> recalls_at(std::span<const double> false_positive_rates) const;
@@ -64,6 +71,15 @@ struct Ranking {
       true_positives += slice.positives;
       false_positives += slice.negatives;
     }
+  }
+  /// Calls `visit(slice, share of the negatives that it beats, share of the positives that beat it)`; needs both.
+  template <class Visit> void descend_placed(const Visit& visit) const {
+    const double per_positive = 1 / positives;
+    const double per_negative = 1 / negatives;
+    descend([&](const Slice& slice, double positives_above, double negatives_above) {
+      visit(slice, 1 - ((negatives_above + (slice.negatives / 2)) * per_negative),
+            (positives_above + (slice.positives / 2)) * per_positive);
+    });
   }
 };
 

@@ -5,18 +5,13 @@
 namespace recalld {
 namespace {
 
-constexpr std::size_t most_bins = 4096;
-
-/// Many classes or segments share one allowance, down to a floor.
-std::size_t class_bins(std::size_t classes) { return std::clamp<std::size_t>(65536 / (classes + 1), 512, most_bins); }
-std::size_t segment_bins(std::size_t segments) {
-  return std::clamp<std::size_t>(65536 / (segments + 1), 256, most_bins);
-}
+std::size_t overall_bins(double detail = 1) { return shared_bins(1, 1, detail); }
+std::size_t segment_bins(std::size_t segments, double detail = 1) { return shared_bins(segments, 256, detail); }
 
 void calibrate(Calibration& bins, double probability, bool hit, double weight, const Sum& weight_sum) {
-  const double scaled = std::clamp(probability, 0.01, 1.0) * 10;
-  const auto floor = static_cast<std::size_t>(scaled);
-  CalibrationBin& bin = bins[static_cast<double>(floor) == scaled ? floor - 1 : floor];
+  const double scaled = probability * 10;
+  const auto floor = static_cast<int>(scaled);
+  CalibrationBin& bin = bins[static_cast<std::size_t>(std::clamp(floor == scaled ? floor - 1 : floor, 0, 9))];
   bin.weight += weight_sum;
   bin.probability += Sum{probability * weight};
   bin.hits += Sum{weight * static_cast<int>(hit)};
@@ -121,51 +116,44 @@ void Summary::add(const Example& example, Subject subject, double sign) {
     tally.scored += cell.weight;
     tally.log_loss += loss_sum;
   };
-  add_to(overall, most_bins);
+  add_to(overall, overall_bins());
   if (!example.segments.empty()) {
     grown(segments, std::ranges::max(example.segments));
     const std::size_t bins = labelled ? segment_bins(segments.size()) : 0;
     for (const SegmentId segment : example.segments) add_to(segments[segment], bins);
   }
-  if (!example.scores.empty()) {
-    grown(class_histograms, example.scores.size() - 1);
-    const std::size_t bins = class_bins(class_histograms.size());
-    for (std::size_t id = 0; id < example.scores.size(); ++id) {
-      if (!std::isnan(example.scores[id])) class_histograms[id].add(example.scores[id], id == actual, weight, bins);
-    }
-  }
+  if (!example.scores.empty()) class_histograms.add(example.scores, actual, weight);
   if (labelled) add_probabilities(*this, example, weight, cell.weight);
 }
 
-void Summary::merge(const Summary& other, std::size_t detail, const Renumbering* renumbering) {
-  merge_tally(overall, other.overall, detail * most_bins, renumbering);
+void Summary::merge(const Summary& other, double detail, const Renumbering* renumbering) {
+  merge_tally(overall, other.overall, overall_bins(detail), renumbering);
   if (renumbering != nullptr && other.segments.size() > renumbering->segments.size()) {
     throw FormatError("a summary counts a segment that has no name");
   }
-  const std::size_t bins = detail * segment_bins(std::max(segments.size(), other.segments.size()));
+  const std::size_t bins = segment_bins(std::max(segments.size(), other.segments.size()), detail);
   for (std::size_t id = other.segments.size(); id-- > 0;) {
     merge_tally(grown(segments, renumbering != nullptr ? renumbering->segments[id] : id), other.segments[id], bins,
                 renumbering);
   }
-  for (std::size_t id = other.class_histograms.size(); id-- > 0;) {
-    if (other.class_histograms[id].empty()) continue;
-    grown(class_histograms, renumbering != nullptr ? renumbering->of_class(id) : id)
-        .merge(other.class_histograms[id], detail * class_bins(other.class_histograms.size()));
-  }
+  for (auto id = static_cast<ClassId>(detail > 0 ? other.class_histograms.size() : 0); id-- > 0;)
+    class_histograms.merge(renumbering != nullptr ? renumbering->of_class(id) : id, other.class_histograms, id, detail);
   brier += other.brier;
   merge_calibration(positive_calibration, other.positive_calibration);
   merge_calibration(top_calibration, other.top_calibration);
   for (std::size_t power = 0; power < loss_moments.size(); ++power) loss_moments[power] += other.loss_moments[power];
 }
 
-std::string Summary::pack(bool whole) const {
+Ranking Summary::ranking(ClassId id, ClassId positive) const {
+  const auto rank = [](const Histogram& histogram) { return Ranking{histogram}; };
+  return positive == no_class ? class_histograms.with(id, rank) : rank(overall.histogram);
+}
+
+std::string Summary::pack(double detail) const {
   Summary copy = *this;
-  const auto freeze = [whole](Histogram& histogram, std::size_t bins) {
-    histogram.freeze(whole ? 2 * bins : bins / 2);
-  };
-  freeze(copy.overall.histogram, most_bins);
-  for (Tally& segment : copy.segments) freeze(segment.histogram, segment_bins(segments.size()));
-  for (Histogram& histogram : copy.class_histograms) freeze(histogram, class_bins(class_histograms.size()));
+  copy.overall.histogram.freeze(overall_bins(detail));
+  for (Tally& segment : copy.segments) segment.histogram.freeze(segment_bins(segments.size(), detail));
+  copy.class_histograms.freeze(detail);
   std::string bytes = to_bytes(copy);
   bytes.shrink_to_fit();
   return bytes;

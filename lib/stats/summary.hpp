@@ -2,8 +2,9 @@
 
 #include <string>
 
+#include "lib/stats/class_histograms.hpp"
 #include "lib/stats/confusion.hpp"
-#include "lib/stats/histogram.hpp"
+#include "lib/stats/ranking.hpp"
 
 namespace recalld {
 
@@ -47,12 +48,24 @@ struct Renumbering {
   void merge(Confusion& into, const Confusion& from) const;
 };
 
+/// How many bins a summary keeps, as a multiple of the usual number.
+namespace bins {
+inline constexpr double no_scores = 0;
+/// A step is one of sixty.
+inline constexpr double step = 0.5;
+inline constexpr double usual = 1;
+/// For what is kept once, or merged again.
+inline constexpr double fine = 2;
+/// For what is read and dropped.
+inline constexpr double reading = 4;
+}  // namespace bins
+
 /// All that the metrics need of a set of examples. Summaries merge, and an example can be taken out again.
 struct Summary {
   Tally overall;
   std::vector<Tally> segments;
-  /// One versus the rest, for models that are not binary.
-  std::vector<Histogram> class_histograms;
+  /// For models that are not binary.
+  ClassHistograms class_histograms;
   Sum brier;
   Calibration positive_calibration;
   Calibration top_calibration;
@@ -61,11 +74,12 @@ struct Summary {
 
   /// With `sign` -1, takes the example out.
   void add(const Example& example, Subject subject, double sign = 1);
-  /// `detail` multiplies the usual number of bins, for a summary that is read and dropped; 0 leaves the scores out.
-  void merge(const Summary& other, std::size_t detail = 1, const Renumbering* renumbering = nullptr);
+  void merge(const Summary& other, double detail = bins::usual, const Renumbering* renumbering = nullptr);
 
-  /// A compact form, with half the bins unless `whole`.
-  [[nodiscard]] std::string pack(bool whole = false) const;
+  /// The scores of the positive class, or with none, of the class `id` against the rest.
+  [[nodiscard]] Ranking ranking(ClassId id, ClassId positive) const;
+
+  [[nodiscard]] std::string pack(double detail) const;
   /// Throws FormatError.
   static Summary unpack(std::string_view bytes);
 

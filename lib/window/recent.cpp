@@ -11,6 +11,20 @@ void Recent::link_as_oldest(std::uint32_t number) {
   oldest_ = number;
 }
 
+const Recent::Lists& Recent::lists_of(std::size_t number) const {
+  static const Lists none;
+  return number < lists_.size() ? lists_[number] : none;
+}
+
+void Recent::set_lists(std::size_t number, std::span<const double> scores, std::span<const SegmentId> segments) {
+  if (number >= lists_.size()) {
+    if (scores.empty() && segments.empty()) return;
+    lists_.resize(number + 1);
+  }
+  lists_[number].scores.assign(scores.begin(), scores.end());
+  lists_[number].segments.assign(segments.begin(), segments.end());
+}
+
 Recent::Hint Recent::add(const Example& example) {
   if (slots_.size() < capacity_ && (slots_.empty() || slots_[oldest_].used)) {
     slots_.emplace_back();
@@ -19,8 +33,7 @@ Recent::Hint Recent::add(const Example& example) {
   const std::uint32_t number = oldest_;
   Slot& slot = slots_[number];
   slot.core = static_cast<const ExampleCore&>(example);
-  slot.scores.assign(example.scores.begin(), example.scores.end());
-  slot.segments.assign(example.segments.begin(), example.segments.end());
+  set_lists(number, example.scores, example.segments);
   slot.used = true;
   oldest_ = slot.newer;
   return static_cast<Hint>(number % hints);
@@ -49,9 +62,9 @@ void Recent::add_newest(std::size_t count, Subject subject, bool scores, Summary
     const Slot& slot = slots_[number];
     if (!slot.used) return;
     Example example{slot.core};
-    if (scores) example.scores = slot.scores;
+    if (scores) example.scores = lists_of(number).scores;
     if (!scores) example.measure = Measure::none;
-    example.segments = slot.segments;
+    example.segments = lists_of(number).segments;
     summary.add(example, subject);
   }
 }

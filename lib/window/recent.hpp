@@ -21,24 +21,44 @@ class Recent {
   void remove(const Example& example, std::optional<Hint> hint);
   void add_newest(std::size_t count, Subject subject, bool scores, Summary& summary) const;
 
-  template <class Archive> void serialize(Archive& archive) { archive(slots_, oldest_, capacity_); }
+  template <class Archive> void save(Archive& archive) const {
+    archive(slots_.size());
+    for (std::size_t number = 0; number < slots_.size(); ++number) transfer(archive, slots_[number], lists_of(number));
+    archive(oldest_, capacity_);
+  }
+  template <class Archive> void load(Archive& archive) {
+    slots_.resize(archive.length());
+    Lists lists;
+    for (std::size_t number = 0; number < slots_.size(); ++number) {
+      transfer(archive, slots_[number], lists);
+      set_lists(number, lists.scores, lists.segments);
+    }
+    archive(oldest_, capacity_);
+  }
 
  private:
   /// The slots form a circle, in order of age. Empty ones come first, to be used first.
   struct Slot {
-    ExampleCore core;
-    std::vector<double> scores;
-    std::vector<SegmentId> segments;
+    [[no_unique_address]] ExampleCore core;
+    bool used = false;
     std::uint32_t older = 0;
     std::uint32_t newer = 0;
-    bool used = false;
-
-    template <class Archive> void serialize(Archive& archive) { archive(core, scores, segments, older, newer, used); }
+  };
+  struct Lists {
+    std::vector<double> scores;
+    std::vector<SegmentId> segments;
   };
 
+  static void transfer(auto& archive, auto& slot, auto& lists) {
+    archive(slot.core, lists.scores, lists.segments, slot.older, slot.newer, slot.used);
+  }
   void link_as_oldest(std::uint32_t number);
+  [[nodiscard]] const Lists& lists_of(std::size_t number) const;
+  void set_lists(std::size_t number, std::span<const double> scores, std::span<const SegmentId> segments);
 
   std::vector<Slot> slots_;
+  /// By slot, as far as any has had them.
+  std::vector<Lists> lists_;
   std::uint32_t oldest_ = 0;
   std::size_t capacity_ = 0;
 };

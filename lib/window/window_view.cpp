@@ -3,37 +3,51 @@
 namespace recalld {
 namespace {
 
-/// A merged window is read once, so it can afford more bins than those that are kept.
-constexpr std::size_t reading_detail = 4;
+constexpr Millis steps_per_run = 8;
 
 TimelinePoint point_of(Instant time, const Summary& summary, ClassId positive) {
-  Confusion::Cell cases;
-  Sum hits;
-  summary.overall.confusion.for_each([&](Confusion::Place place, const Confusion::Cell& cell) {
-    if (place.predicted == no_class || (positive != no_class && place.actual != positive)) return;
-    cases += cell;
-    if (place.actual == place.predicted) hits += cell.weight;
-  });
-  return {time, 0, {hits.value(), cases.weight.value(), effective_size(cases)}};
+  return {time, 0, Decisions{summary.overall.confusion}.caught(positive)};
 }
 
 }  // namespace
 
+FrozenSteps::Pointer FrozenSteps::of(std::span<const Step> steps, Millis step, ClassId positive,
+                                     const Pointer& earlier) {
+  if (steps.empty()) return nullptr;
+  if (earlier && earlier->holds(steps, positive)) return earlier;
+  const auto known = earlier ? std::span{earlier->runs_} : std::span<const Pointer>{};
+  std::vector<Pointer> runs;
+  for (auto from = steps.begin(); from != steps.end();) {
+    const Instant end = floor_to(from->first, steps_per_run * step) + (steps_per_run * step);
+    const std::span run{from, std::find_if(from, steps.end(), [end](const Step& one) { return one.first >= end; })};
+    const auto same = std::ranges::find_if(known, [&](const Pointer& old) { return old->holds(run, positive); });
+    runs.push_back(same != known.end() ? *same : std::make_shared<FrozenSteps>(run, positive));
+    from = run.end();
+  }
+  return std::make_shared<FrozenSteps>(steps, positive, std::move(runs));
+}
+
 void FrozenSteps::prepare() const {
   std::call_once(prepared_, [this] {
+    for (const Pointer& run : runs_) std::ranges::copy(run->timeline(), std::back_inserter(timeline_));
+    if (runs_.size() == 1) {
+      merged_ = runs_.front()->merged_;
+      return;
+    }
     Summary all;
-    for (const auto& [start, packed] : steps_) {
+    for (const Pointer& run : runs_) all.merge(run->merged(), bins::reading);
+    for (const auto& [start, packed] : runs_.empty() ? std::span{steps_} : std::span<const Step>{}) {
       const Summary step = Summary::unpack(*packed);
       timeline_.push_back(point_of(start, step, positive_));
-      all.merge(step, reading_detail);
+      all.merge(step, bins::reading);
     }
-    merged_ = all.pack(true);
+    merged_ = steps_.size() == 1 ? steps_.front().second : std::make_shared<std::string>(all.pack(bins::usual));
   });
 }
 
 Summary FrozenSteps::merged() const {
   prepare();
-  return Summary::unpack(merged_);
+  return Summary::unpack(*merged_);
 }
 
 const std::vector<TimelinePoint>& FrozenSteps::timeline() const {
@@ -43,7 +57,7 @@ const std::vector<TimelinePoint>& FrozenSteps::timeline() const {
 
 Summary WindowView::summary(bool scores) const {
   Summary all = frozen ? frozen->merged() : Summary{};
-  for (const auto& [start, step] : live) all.merge(*step, scores ? reading_detail : 0);
+  for (const auto& [start, step] : live) all.merge(*step, scores ? bins::reading : bins::no_scores);
   if (recent) recent->add_newest(static_cast<std::size_t>(spec.size), subject, scores, all);
   return all;
 }

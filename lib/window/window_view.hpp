@@ -19,25 +19,33 @@ struct TimelinePoint {
 };
 
 /// The packed steps of a time window. They change once a step at most, so readers share their merge.
+///
+/// It is the merge of those of runs of steps. From one scrape to the next, only the first and last run change.
 class FrozenSteps {
  public:
   using Step = std::pair<Instant, std::shared_ptr<const std::string>>;
+  using Pointer = std::shared_ptr<const FrozenSteps>;
 
-  FrozenSteps(std::vector<Step> steps, ClassId positive) : steps_(std::move(steps)), positive_(positive) {}
+  /// Keeps what it can of `earlier`, which may be null. `step` is the length of one.
+  static Pointer of(std::span<const Step> steps, Millis step, ClassId positive, const Pointer& earlier);
+  FrozenSteps(std::span<const Step> steps, ClassId positive, std::vector<Pointer> runs = {})
+      : steps_(steps.begin(), steps.end()), positive_(positive), runs_(std::move(runs)) {}
 
-  [[nodiscard]] bool holds(const std::vector<Step>& steps, ClassId positive) const {
-    return steps == steps_ && positive == positive_;
-  }
   [[nodiscard]] Summary merged() const;
   [[nodiscard]] const std::vector<TimelinePoint>& timeline() const;
 
  private:
+  [[nodiscard]] bool holds(std::span<const Step> steps, ClassId positive) const {
+    return positive == positive_ && std::ranges::equal(steps, steps_);
+  }
   void prepare() const;
 
   std::vector<Step> steps_;
   ClassId positive_;
+  /// Empty in a run.
+  std::vector<Pointer> runs_;
   mutable std::once_flag prepared_;
-  mutable std::string merged_;
+  mutable std::shared_ptr<const std::string> merged_;
   mutable std::vector<TimelinePoint> timeline_;
 };
 

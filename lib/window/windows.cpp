@@ -17,7 +17,7 @@ void SteppedWindow::age(Instant now) {
   if (steps_.empty()) frozen_.reset();
   for (auto& [start, step] : steps_) {
     if (!step.live || start == step_start(now)) continue;
-    step.packed = std::make_shared<const std::string>((*step.live)->pack());
+    step.packed = std::make_shared<const std::string>((*step.live)->pack(bins::step));
     step.live.reset();
   }
 }
@@ -32,10 +32,7 @@ void SteppedWindow::fill(WindowView& view, Instant now, ClassId positive) const 
       packed.emplace_back(start, step.packed);
     }
   }
-  if (packed.empty()) return;
-  if (!frozen_ || !frozen_->holds(packed, positive))
-    frozen_ = std::make_shared<FrozenSteps>(std::move(packed), positive);
-  view.frozen = frozen_;
+  view.frozen = frozen_ = FrozenSteps::of(packed, step_, positive, frozen_);
 }
 
 Windows::Windows(Subject subject, const std::vector<WindowSpec>& specs, Instant now, Instant since)

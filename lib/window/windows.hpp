@@ -50,7 +50,7 @@ class SteppedWindow {
   Millis step_ = 1;
   Instant since_ = no_time;
   std::map<Instant, Step> steps_;
-  mutable std::shared_ptr<const FrozenSteps> frozen_;
+  mutable FrozenSteps::Pointer frozen_;
 };
 
 /// All the windows of one version and subject.

@@ -73,6 +73,7 @@ class Shape:
     ignored_features: int = 0  # 20 bytes each.
     weights: bool = False
     times: bool = False  # ISO 8601, one second apart.
+    period: tuple[int, int] | None = None  # Unix times in milliseconds, at random between these.
     nested: bool = False  # Where NESTED_FIELDS says.
     bad: bool = False
     csv: bool = False  # Only the columns of CSV_HEADER.
@@ -103,6 +104,9 @@ class Shape:
         pieces = [b'{"model":"', *self._model(index), b'",', *([b'"request":{', *id, b"}"] if self.nested else id)]
         if self.times:
             pieces += [b',"time":"', _bytes((_FIRST_TIME + index).astype("S19")), b'Z"']
+        if self.period:
+            start, end = self.period
+            pieces += [b',"time":', _digits(start + _choice(index, 9, end - start), 4)[:, 3:]]
         return pieces
 
     def _probability(self, index: Array) -> Array:

@@ -1,6 +1,5 @@
 // Any text is a ConfigError, or a config that an engine runs under.
 
-#include "lib/report/prometheus.hpp"
 #include "tests/unit/rig.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data,
@@ -10,7 +9,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data,
     Rig rig{std::string{reinterpret_cast<const char*>(data), size}};
     rig.send(prediction(1, 0.9) + outcome(1, 1) + example(0.2, 0, R"(,"model":"fraud")"));
     rig.pass(day);
-    return render_prometheus(rig.engine.view()).empty() ? -1 : 0;
+    return metrics_of(rig.engine).empty() ? -1 : 0;
   } catch (const ConfigError&) {
     return 0;
   }

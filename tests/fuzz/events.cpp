@@ -3,7 +3,6 @@
 #include "lib/base/text.hpp"
 #include "lib/event/csv_reader.hpp"
 #include "lib/report/json.hpp"
-#include "lib/report/prometheus.hpp"
 #include "tests/unit/rig.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data,
@@ -22,7 +21,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data,
     rig.send(text);
   }
   const View view = rig.engine.view();
-  if (!is_utf8(render_prometheus(view)) || !is_utf8(render_json(view, {}))) std::abort();
+  if (!is_utf8(render_prometheus(view, {}, in_turn)) || !is_utf8(render_json(view, {}, in_turn))) std::abort();
   rig.pass(hour);
   return 0;
 }

@@ -88,7 +88,8 @@ TEST_CASE("the estimates' intervals cover what the labels later show") {
       predictions.add(one, Subject::predictions);
       examples.add(one, Subject::examples);
     }
-    const Estimates estimates = estimate(reference, predictions, two_classes, 1);
+    const Estimates estimates =
+        estimate({std::make_shared<Summary>(reference), Reference::Source::file}, predictions, two_classes, 1);
     const Decisions realized{examples.overall.confusion, two_classes};
     covered[0].add(covers(estimates.accuracy, realized.accuracy.value()));
     covered[1].add(covers(estimates.precision, realized.precision(1)));

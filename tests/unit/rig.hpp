@@ -7,6 +7,7 @@
 #include "lib/engine/engine.hpp"
 #include "lib/event/decoder.hpp"
 #include "lib/report/figures.hpp"
+#include "lib/report/prometheus.hpp"
 
 namespace recalld {
 
@@ -71,6 +72,13 @@ struct Rig {
   std::unique_ptr<Decoder> decoder;
   std::function<void(const Command&)> on_command;
 };
+
+/// A `ForEach` on one thread.
+inline void in_turn(std::size_t count, const std::function<void(std::size_t)>& work) {
+  for (std::size_t index = 0; index < count; ++index) work(index);
+}
+
+inline std::string metrics_of(const Engine& engine) { return render_prometheus(engine.view(), {}, in_turn); }
 
 /// `more` is further members, each with its comma before it.
 inline std::string prediction(std::int64_t id, double score, std::string_view more = "") {

@@ -4,7 +4,6 @@
 #include <filesystem>
 
 #include "daemon/storage/journal.hpp"
-#include "lib/report/prometheus.hpp"
 #include "tests/unit/rig.hpp"
 
 namespace recalld {
@@ -59,7 +58,7 @@ TEST_CASE("an engine that was saved and loaded goes on exactly as one that was n
     restarted = Engine::load([&] { return std::exchange(rest, {}); }, bytes.size());
   }
   REQUIRE(steady.results(JoinResult::shed) > 0);
-  const bool same = render_prometheus(restarted.view()) == render_prometheus(steady.engine.view());
+  const bool same = metrics_of(restarted) == metrics_of(steady.engine);
   CHECK(same);
 }
 

@@ -13,9 +13,11 @@ import report
 from harness import Bench, BenchError, measure
 from inputs import NESTED_FIELDS, Shape, write_pairs
 from parts.restart import kill_and_restore
-from serve import serve, total
+from serve import Daemon, serve, total
 
 _PAIRS_PER_PERIOD = 100
+_PAIRS_PER_WINDOW = 30_000
+_STEP_SECONDS = 5
 
 
 def _push(bench: Bench, count: int, shape: Shape = Shape(), config: Mapping[str, Any] | None = None,
@@ -61,13 +63,29 @@ def _periods(bench: Bench, count: int) -> load.Result:
     return load.Result(events.lines, events.size, replay.seconds)
 
 
+def _timed_gets(daemon: Daemon, models: int, paths: Sequence[str]) -> load.Result:
+    cpu, started = daemon.cpu_seconds(), time.perf_counter()
+    size = sum(len(daemon.get(path)) for path in paths)
+    return load.Result(models, size, time.perf_counter() - started, daemon.cpu_seconds() - cpu)
+
+
 def _read(bench: Bench, models: int, paths: Sequence[str]) -> load.Result:
     events = write_pairs(bench.folder, models * 200, Shape(models=max(2, models)))
     with serve(bench) as daemon:
         load.push(bench, daemon, [events])
-        cpu, started = daemon.cpu_seconds(), time.perf_counter()
-        size = sum(len(daemon.get(path)) for path in paths)
-        return load.Result(models, size, time.perf_counter() - started, daemon.cpu_seconds() - cpu)
+        return _timed_gets(daemon, models, paths)
+
+
+def _full_windows(bench: Bench, models: int) -> load.Result:
+    """Every step of the 5m window holds examples, and one has passed since the last scrape."""
+    count, now = models * _PAIRS_PER_WINDOW, int(time.time() * 1000)
+    events = write_pairs(bench.folder, count, Shape(models=models, period=(now - 300_000, now)))
+    with serve(bench) as daemon:
+        load.push(bench, daemon, [events])
+        time.sleep(_STEP_SECONDS)
+        daemon.metrics()
+        time.sleep(_STEP_SECONDS)
+        return _timed_gets(daemon, models, ["/metrics"])
 
 
 class Workload(NamedTuple):
@@ -105,6 +123,7 @@ WORKLOADS = {
     "api": Workload("The whole API (in models)", 1000, partial(_read, paths=["/api/v1/models"])),
     "page": Workload("What the status page loads (in models)", 1000,
                      partial(_read, paths=["/", "/api/v1/models?brief=1", "/api/v1/models?model=m0000"])),
+    "full-windows": Workload("A scrape of busy models' full windows (in models)", 100, _full_windows),
     "restart-sizes": Workload("Restart", 2_000_000, lambda bench, count: kill_and_restore(bench, count).restore),
 }
 
