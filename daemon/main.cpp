@@ -172,7 +172,7 @@ int run(int argc, char** argv) {
 int main(int argc, char** argv) {
   // Left alone, glibc raises these as it goes, and each thread's heap then keeps up to 64 MiB that is free.
   mallopt(M_MMAP_THRESHOLD, 4 << 20);  // NOLINT(concurrency-mt-unsafe): there is one thread yet
-  mallopt(M_TRIM_THRESHOLD, 2 << 20);  // NOLINT(concurrency-mt-unsafe)
+  mallopt(M_TRIM_THRESHOLD, 512 << 10);  // NOLINT(concurrency-mt-unsafe)
   try {
     return recalld::run(argc, argv);
   } catch (const std::exception& error) {

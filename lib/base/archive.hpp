@@ -75,15 +75,10 @@ class Reader : public cereal::InputArchive<Reader, cereal::AllowEmptyClassElisio
   }
 
   std::uint64_t varint() {
-    std::uint64_t value = 0;
-    for (int shift = 0; shift < 64; shift += 7) {
-      if (rest_.empty()) refill();
-      const auto byte = static_cast<std::uint8_t>(rest_.front());
-      rest_.remove_prefix(1);
-      value |= std::uint64_t{byte & 0x7FU} << shift;
-      if (byte < 0x80) return value;
-    }
-    throw FormatError("a number is too long");
+    if (rest_.empty() || static_cast<std::uint8_t>(rest_.front()) >= 0x80) return long_varint();
+    const auto value = static_cast<std::uint8_t>(rest_.front());
+    rest_.remove_prefix(1);
+    return value;
   }
 
   std::size_t length() {
@@ -98,6 +93,18 @@ class Reader : public cereal::InputArchive<Reader, cereal::AllowEmptyClassElisio
   }
 
  private:
+  std::uint64_t long_varint() {
+    std::uint64_t value = 0;
+    for (int shift = 0; shift < 64; shift += 7) {
+      if (rest_.empty()) refill();
+      const auto byte = static_cast<std::uint8_t>(rest_.front());
+      rest_.remove_prefix(1);
+      value |= std::uint64_t{byte & 0x7FU} << shift;
+      if (byte < 0x80) return value;
+    }
+    throw FormatError("a number is too long");
+  }
+
   void refill() {
     if (source_) rest_ = source_();
     if (rest_.empty()) throw FormatError("the data ends early");

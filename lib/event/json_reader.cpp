@@ -11,6 +11,7 @@ constexpr std::size_t broken = 0;
 /// A scan of many lines has a set-up cost, and its tables should fit the cache.
 constexpr std::size_t least_scan = 1024;
 constexpr std::size_t scan_size = 32 << 10;
+constexpr std::size_t least_in_place = 2 * scan_size;
 
 /// The length of the object that `text` starts with, which may span lines.
 std::size_t object_length(std::string_view text) {
@@ -50,10 +51,12 @@ JsonReader::JsonReader(const Layout& layout, std::size_t line_size, RowSink& sin
 JsonReader::~JsonReader() = default;
 
 void JsonReader::read_message(std::string_view message) {
-  if (padded_.size() < message.size() + padding) padded_.resize(message.size() + padding);
-  message.copy(padded_.data(), message.size());
   line_ = 1;
   in_array_ = skipping_ = false;
+  // The end of a long message is padding enough for the rest of it.
+  if (message.size() > least_in_place) message.remove_prefix(read(message.substr(0, message.size() - padding), false));
+  if (padded_.size() < message.size() + padding) padded_.resize(message.size() + padding);
+  message.copy(padded_.data(), message.size());
   read({padded_.data(), message.size()}, true);
 }
 

@@ -70,11 +70,14 @@ Ref Join::append(const Example& example, Kind kind) {
   record.kind = kind;
   record.level = level_;
   record.arrival = static_cast<std::uint64_t>(clock_->uptime / Record::tick) & Record::tick_mask;
+  if (kind == Kind::prediction) ++by_version_[example.version];
   return ref;
 }
 
 void Join::remove(Ref ref) {
-  account(store_->record(ref), -1);
+  const Record& record = store_->record(ref);
+  account(record, -1);
+  if (record.is_prediction()) --by_version_[record.version];
   ring_.remove(ref);
 }
 

@@ -130,10 +130,7 @@ class Join {
   Ref append(const Example& example, Record::Kind kind);
   /// Counts a record into or out of the gauges, around a change to it.
   [[gnu::always_inline]] void account(const Record& record, std::int64_t sign) {
-    if (record.is_prediction()) {
-      by_version_[record.version] += sign;
-      counts_.waiting_predictions += record.labelled() ? 0 : sign;
-    }
+    counts_.waiting_predictions += record.is_prediction() && !record.labelled() ? sign : 0;
     counts_.waiting_outcomes += record.kind == Record::Kind::outcome ? sign : 0;
     needed_ += record.remembered() ? 0 : sign;
     unpassed_ += record.remembered() && !record.passed ? sign : 0;

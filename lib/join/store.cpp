@@ -4,12 +4,6 @@
 #include <stdexcept>
 
 namespace recalld {
-namespace {
-
-/// Records per bucket at which a shard grows.
-constexpr double fullest = 10.2;
-
-}  // namespace
 
 void Store::enrol(Chunk& chunk, const Ring& owner) {
   if (free_numbers_.empty()) {
@@ -62,19 +56,16 @@ void Store::Shard::place(std::uint64_t key, Ref ref) {
 }
 
 void Store::resize(Shard& shard, std::size_t records) {
-  const auto count = static_cast<std::size_t>(static_cast<double>(records) / fullest) + 1;
-  const std::vector<Bucket> old = std::exchange(shard.buckets, std::vector<Bucket>(count));
-  std::vector<Ref> refs;
-  refs.reserve(shard.size);
+  const auto count = static_cast<std::size_t>(static_cast<double>(records) / growth_.fullest) + 1;
+  const Buckets old = std::exchange(shard.buckets, Buckets(count));
+  boost::container::static_vector<Ref, most_prefetched + slots> refs;
   for (const Bucket& bucket : old) {
-    for (unsigned used = ~bucket.match(0) & 0xFFFU; used != 0; used &= used - 1) {
+    for (unsigned used = ~bucket.match(0) & 0xFFFU; used != 0; used &= used - 1)
       refs.push_back(bucket.refs[static_cast<std::size_t>(std::countr_zero(used))]);
-    }
-  }
-  constexpr std::size_t ahead = 24;
-  for (std::size_t index = 0; index < refs.size(); ++index) {
-    if (index + ahead < refs.size()) prefetch_line(&record(refs[index + ahead]));
-    shard.place(record(refs[index]).key, refs[index]);
+    if (refs.size() < most_prefetched && &bucket != &old.back()) continue;
+    for (const Ref ref : refs) prefetch_line(&record(ref));
+    for (const Ref ref : refs) shard.place(record(ref).key, ref);
+    refs.clear();
   }
 }
 
@@ -85,10 +76,11 @@ void Store::reserve(std::size_t records) {
 void Store::insert(std::uint64_t key, Ref ref) {
   Shard& shard = shards_[shard_number(key)];
   const auto size = static_cast<double>(shard.size + 1);
-  if (size > fullest * static_cast<double>(shard.buckets.size())) [[unlikely]] {
+  if (size > growth_.fullest * static_cast<double>(shard.buckets.size())) [[unlikely]] {
     // Small shards grow fast, each by its own factor, so that later they do not all fill at once.
-    resize(shard, static_cast<std::size_t>(
-                      size * (size < 1024 ? 2 + (static_cast<double>(shard_number(key)) / shard_count) : growth_)));
+    resize(shard,
+           static_cast<std::size_t>(
+               size * (size < 1024 ? 2 + (static_cast<double>(shard_number(key)) / shard_count) : growth_.factor)));
   }
   shard.place(key, ref);
   ++shard.size;
@@ -109,7 +101,7 @@ void Store::erase(std::uint64_t key, Ref ref) {
   shard.buckets[bucket].tags[slot] = 0;
   for (std::size_t at = shard.home(key); at != bucket; at = shard.next(at)) --shard.buckets[at].overflow;
   --shard.size;
-  if (shard.buckets.size() > 64 && shard.size < 2 * shard.buckets.size()) resize(shard, shard.size * 3 / 2);
+  if (shard.buckets.size() > 64 && shard.size < shard.buckets.size()) resize(shard, shard.size * 3 / 2);
 }
 
 void Store::move(std::uint64_t key, Ref from, Ref to) {

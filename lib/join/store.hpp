@@ -10,6 +10,7 @@
 #include <emmintrin.h>
 #endif
 
+#include "lib/base/page_allocator.hpp"
 #include "lib/base/prefetch.hpp"
 #include "lib/join/record.hpp"
 
@@ -40,7 +41,7 @@ class Store {
   static constexpr std::size_t most_prefetched = 64;
 
   /// Growing in small steps keeps to `record_cost`, and takes several times the work.
-  void set_thrifty(bool thrifty) { growth_ = thrifty ? 1.3 : 3; }
+  void set_thrifty(bool thrifty) { growth_ = thrifty ? small_steps : large_steps; }
 
   void enrol(Chunk& chunk, const Ring& owner);
   void release(const Chunk& chunk);
@@ -77,6 +78,13 @@ class Store {
   std::size_t bytes = 0;
 
  private:
+  struct Growth {
+    /// Records per bucket at which a shard grows.
+    double fullest;
+    double factor;
+  };
+  static constexpr Growth small_steps{10.6, 1.27};
+  static constexpr Growth large_steps{9.5, 4};
   static constexpr std::size_t slots = 12;
   static constexpr std::size_t shard_count = 64;
 
@@ -106,8 +114,10 @@ class Store {
     }
   };
 
+  using Buckets = std::vector<Bucket, PageAllocator<Bucket>>;
+
   struct Shard {
-    std::vector<Bucket> buckets = std::vector<Bucket>(1);
+    Buckets buckets = Buckets(1);
     std::size_t size = 0;
 
     [[nodiscard]] std::size_t home(std::uint64_t key) const { return ((key & 0xFFFFFFFF) * buckets.size()) >> 32; }
@@ -143,7 +153,7 @@ class Store {
   std::pair<std::size_t, std::size_t> locate(std::uint64_t key, Ref ref) const;
   void resize(Shard& shard, std::size_t records);
 
-  double growth_ = 1.3;
+  Growth growth_ = small_steps;
   std::array<Shard, shard_count> shards_;
   std::vector<Record*> records_;
   std::vector<Home> homes_;

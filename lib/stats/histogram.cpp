@@ -229,7 +229,7 @@ void Histogram::coarsen(std::size_t budget) {
     negatives_ += bin.negatives;
   }
   Coarsener coarsener{bins_, positives_, negatives_};
-  share_ = std::max(4.5 / static_cast<double>(budget), share_ / step);
+  share_ = std::max(5.2 / static_cast<double>(budget), share_ / step);
   std::vector<Bin> coarse = coarsener.run(share_);
   while (coarse.size() > budget * 7 / 8 && share_ < 4) coarse = coarsener.run(share_ *= step);
   bins_ = std::move(coarse);
