@@ -6,16 +6,6 @@ namespace {
 using Kind = Record::Kind;
 using Source = Record::Source;
 
-bool is_before(Instant first, Instant second) { return first != no_time && first < second; }
-
-bool same_prediction(const Example& held, const Example& other) {
-  const auto same_number = [](double first, double second) {
-    return first == second || (std::isnan(first) && std::isnan(second));
-  };
-  return held.version == other.version && held.predicted == other.predicted && held.value == other.value &&
-         std::ranges::equal(held.scores, other.scores, same_number);
-}
-
 }  // namespace
 
 void Join::find(std::uint64_t key, Group& group) const {
@@ -126,6 +116,13 @@ void Join::attach(Ref ref, const Label& label, Source source) {
   if (source != Source::default_actual && example.actual != example.predicted) sink_->missed(example);
 }
 
+bool Join::is_changed_by(Ref ref, const Label& label) const {
+  const Record& record = store_->record(ref);
+  if (!record.labelled()) return true;
+  const bool superseded = record.source != Source::default_actual && is_before(label.time, record.label_time);
+  return !superseded && !has_label(ref, label);
+}
+
 JoinResult Join::relabel(Ref ref, const Label& label, Source source) {
   Record& record = store_->record(ref);
   if (!record.labelled()) {
@@ -135,13 +132,13 @@ JoinResult Join::relabel(Ref ref, const Label& label, Source source) {
     return JoinResult::matched;
   }
   const bool defaulted = record.source == Source::default_actual;
-  if (record.actual == label.actual && ring_.label_weight(ref) == label.weight) {
+  if (has_label(ref, label)) {
     account(record, -1);
     if (record.source != Source::outcome) record.source = source;
     account(record, 1);
     return defaulted ? JoinResult::confirmed : JoinResult::duplicate;
   }
-  if (!defaulted && is_before(label.time, record.label_time)) return JoinResult::superseded;
+  if (!is_changed_by(ref, label)) return JoinResult::superseded;
   if (record.counted()) sink_->retract(example_at(ref), record.hint);
   attach(ref, label, source);
   return JoinResult::corrected;
@@ -156,10 +153,7 @@ void Join::add_outcome(std::uint64_t key, const Label& label) {
                ? 3
                : (result == JoinResult::matched ? 2 : (result == JoinResult::duplicate ? 0 : 1));
   };
-  const auto changes = [&](Ref ref) {
-    const Record& record = store_->record(ref);
-    return !record.labelled() || record.actual != label.actual || ring_.label_weight(ref) != label.weight;
-  };
+  const auto changes = [&](Ref ref) { return is_changed_by(ref, label); };
   const bool moves_pairs = group.size > 1 && std::ranges::any_of(group, changes);
   if (moves_pairs) pair_up(group, false);
   std::optional<JoinResult> result;
@@ -173,139 +167,13 @@ void Join::add_outcome(std::uint64_t key, const Label& label) {
 
   if (result) {
     if (result != JoinResult::matched) ++counts_[*result];
-  } else if (!sampled(key, sample_ratio())) {
+  } else if (!in_sample(key)) {
     ++counts_[JoinResult::shed];
   } else {
     const Ref ref = append({{key}}, Kind::outcome);
     store_->record(ref).passed = true;
     account(store_->record(ref), 1);
     attach(ref, label, Source::outcome);
-  }
-}
-
-std::optional<std::pair<Join::Label, Ref>> Join::outcome_of(Group& group, Instant time) {
-  for (std::size_t index = group.size; index-- > 0;) {
-    const Ref ref = group.refs[index];
-    const Record& record = store_->record(ref);
-    if (record.source != Source::outcome || !within_reach(time, record.label_time)) continue;
-    if (record.kind != Kind::outcome || sink_->admits(record.actual)) {
-      return std::pair{Label{static_cast<ClassId>(record.actual), record.label_time, ring_.label_weight(ref)}, ref};
-    }
-    remove(ref);
-    group.refs[index] = group.refs[--group.size];
-  }
-  return std::nullopt;
-}
-
-void Join::count_at_once(const Example& example) {
-  sink_->count(example);
-  if (example.actual != example.predicted) sink_->missed(example);
-  lag_.predicted(example.predicted);
-  lag_.labelled(example.predicted, 0);
-}
-
-Join::Arrival Join::add_prediction(const Example& prediction, bool has_id) {
-  const bool labelled = prediction.actual != no_class;
-  Group group;
-  if (has_id) find(prediction.key, group);
-  std::size_t predictions = 0;
-  for (const Ref ref : group) {
-    if (!store_->record(ref).is_prediction()) continue;
-    ++predictions;
-    if (!same_prediction(example_at(ref), prediction)) continue;
-    pair_up(group, false);
-    const JoinResult result =
-        labelled ? relabel(ref, {prediction.actual, prediction.predicted_at}, Source::own_line) : JoinResult::duplicate;
-    pair_up(group, true);
-    if (result != JoinResult::matched) ++counts_[result];
-    return Arrival::duplicate;
-  }
-  if (predictions >= rules_.predictions_per_id) return Arrival::too_many;
-
-  const bool complete = labelled && is_due(prediction.predicted_at);
-  const bool outside = level_ > 0 && !sampled(prediction.key, sample_ratio());
-  if (!has_id || (outside && group.size == 0)) {
-    // It is kept only if it has to wait: to settle, or for its turn behind earlier predictions.
-    const bool by_time = rules_.offline && prediction.predicted_at != no_time;
-    const bool in_turn = !by_time && !ring_.at(Ring::Cursor::pass);
-    if (!labelled && !has_id && (in_turn || !rules_.periods)) {
-      sink_->pass(prediction);
-      return Arrival::fresh;
-    }
-    if (complete && (in_turn || outside || (by_time && !rules_.periods))) {
-      Example example = prediction;
-      example.time += rules_.settle;
-      count_at_once(example);
-      const Verdict verdict{example.predicted_at, example.version, example.actual, example.predicted};
-      if (in_turn) {
-        sink_->test(verdict);
-      } else if (by_time && verdict.actual != no_class &&
-                 (!rules_.tests_positive_only || verdict.actual == rules_.positive)) {
-        verdicts_.push_back(verdict);
-      }
-      if (in_turn || by_time) sink_->pass(example);
-      return Arrival::fresh;
-    }
-    if (outside) {
-      ++counts_[JoinResult::shed];
-      return Arrival::fresh;
-    }
-    if (!labelled) {
-      // Held for its period alone, so it does not wait.
-      account(store_->record(append(prediction, Kind::idle)), 1);
-      return Arrival::fresh;
-    }
-  }
-  insert_prediction(prediction, group);
-  return Arrival::fresh;
-}
-
-void Join::insert_prediction(const Example& prediction, Group& group) {
-  const Instant time = prediction.predicted_at;
-  const bool labelled = prediction.actual != no_class;
-  const auto outcome = outcome_of(group, time);
-  const bool takes_outcome =
-      outcome && (!labelled || is_before(time, outcome->first.time) || outcome->first.actual == prediction.actual);
-  if (!outcome && !labelled && level_ > 0 && !sampled(prediction.key, sample_ratio())) {
-    ++counts_[JoinResult::shed];
-    return;
-  }
-
-  const Ref ref = append(prediction, Kind::prediction);
-  Record& record = store_->record(ref);
-  record.settled = is_due(time) && rules_.default_actual == no_class;
-  if (outcome) record.level = store_->record(outcome->second).level;
-  if (labelled && is_due(time)) record.level = 0;
-  account(record, 1);
-  lag_.predicted(prediction.predicted);
-  if (!record.settled && time < latest_ - std::min(rules_.settle / 1024, minute)) {
-    stragglers_.emplace_back(time, prediction.key);
-    std::ranges::push_heap(stragglers_, std::greater{});
-  }
-  latest_ = std::max(latest_, time);
-  if (!outcome && !labelled) return;
-
-  pair_up(group, false);
-  lag_.labelled(prediction.predicted, 0);
-  if (takes_outcome) {
-    attach(ref, outcome->first, Source::outcome);
-    note_match(store_->record(ref));
-  } else {
-    attach(ref, {prediction.actual, time}, Source::own_line);
-  }
-  group.size = std::min(group.size + 1, group.refs.size());
-  group.refs[group.size - 1] = ref;
-  pair_up(group, true);
-
-  if (!outcome || store_->record(outcome->second).kind != Kind::outcome) return;
-  Record& early = store_->record(outcome->second);
-  if (early.level > 0 && early.age(*clock_) > second) early_outcome_at_ = clock_->uptime;
-  if (takes_outcome) {
-    remove(outcome->second);
-  } else {
-    account(early, -1);
-    early.kind = Kind::idle;
-    account(early, 1);
   }
 }
 

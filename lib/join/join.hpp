@@ -120,6 +120,8 @@ class Join {
 
   static double ratio_at(unsigned level);
   static bool sampled(std::uint64_t key, double ratio);
+  static bool is_before(Instant first, Instant second) { return first != no_time && first < second; }
+  [[nodiscard]] bool in_sample(std::uint64_t key) const { return level_ == 0 || sampled(key, sample_ratio()); }
 
   void find(std::uint64_t key, Group& group) const;
   [[gnu::noinline]] void sort(Group& group) const;
@@ -141,15 +143,24 @@ class Join {
   }
   void remove(Ref ref);
 
-  void count_at_once(const Example& example);
-  void insert_prediction(const Example& prediction, Group& group);
-  /// The label that an outcome gave the group, and the record that has it.
-  std::optional<std::pair<Label, Ref>> outcome_of(Group& group, Instant time);
+  [[nodiscard]] bool has_label(Ref ref, const Label& label) const {
+    return store_->record(ref).actual == label.actual && ring_.label_weight(ref) == label.weight;
+  }
+  [[nodiscard]] bool is_changed_by(Ref ref, const Label& label) const;
   /// Gives a record a label, or weighs a new label against the one it has.
   JoinResult relabel(Ref ref, const Label& label, Record::Source source);
   void attach(Ref ref, const Label& label, Record::Source source);
   void note_match(const Record& record);
   void pair_up(const Group& group, bool add);
+
+  // Predictions, in join_predictions.cpp.
+  void repeat_prediction(const Example& prediction, Ref ref, const Group& group);
+  /// Takes one that no outcome can meet. False if it has to wait: to settle, or for its turn behind earlier ones.
+  bool pass_through(const Example& prediction, bool has_id);
+  void count_at_once(const Example& example);
+  void insert_prediction(const Example& prediction, Group& group);
+  /// The label that an outcome gave the group, and the record that has it.
+  std::optional<std::pair<Label, Ref>> outcome_of(Group& group, Instant time);
 
   // Cursors, in join_aging.cpp.
   void settle(Ref ref);

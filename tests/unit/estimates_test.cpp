@@ -130,6 +130,19 @@ TEST_CASE("the paired intervals cover the true differences") {
     check_coverage(name, covered.at(index++));
 }
 
+TEST_CASE("a repeated or outdated line does not bring an old pair back into a count window") {
+  Rig rig{"defaults: {windows: [1]}"};
+  const std::string live = prediction(1, 0.2, R"(,"version":"live")");
+  rig.send(live + prediction(1, 0.9, R"(,"version":"shadow")") + outcome(1, 1));
+  rig.send(prediction(2, 0.9, R"(,"version":"live")") + prediction(2, 0.8, R"(,"version":"shadow")") + outcome(2, 1));
+  for (const std::string& line :
+       {live, prediction(1, 0.2, R"(,"version":"live","actual":1)"), outcome(1, 0, R"(,"time":1)")}) {
+    CAPTURE(line);
+    rig.send(line);
+    CHECK(rig.get("paired_disagreement", {"live"}, 0, 1) == 0);
+  }
+}
+
 TEST_CASE("a correction moves the paired difference") {
   Rig rig;
   rig.send(prediction(1, 0.2, R"(,"version":"live")") + outcome(1, 0) + prediction(1, 0.9, R"(,"version":"shadow")") +
