@@ -1,3 +1,4 @@
+import contextlib
 """Who may talk to the daemon. Every request goes to a daemon that the test started on loopback."""
 
 import base64
@@ -98,8 +99,8 @@ def test_curve_admits_listed_keys_only(serve, recalld, zmq_socket, tmp_path):
             assert recv_monitor_message(monitor)["event"] == verdict
             socket.disable_monitor()
         # A refused socket may have no queue left to take the message.
-        if socket.poll(0, zmq.POLLOUT) or name == "listed":
-            socket.send_json({**EXAMPLE, "model": name})
+        with contextlib.suppress(zmq.Again):
+            socket.send_json({**EXAMPLE, "model": name}, zmq.NOBLOCK if name == "unlisted" else 0)
     daemon.wait_for_events(1)
     assert [model["name"] for model in daemon.models()] == ["listed"]
     assert key("server.key").decode() not in daemon.log

@@ -82,6 +82,21 @@ TEST_CASE("a long message gives what its lines would give one by one") {
   }
 }
 
+TEST_CASE("a message of any length gives its good lines, and not a last one with more after its object") {
+  for (const std::uint64_t count : {1, 100, 1300, 10'000}) {
+    for (const char* last : {R"({"score":0.5} {"b":{})", R"({"score":0.5}})", R"({"score":0.5)"}) {
+      CAPTURE(count);
+      CAPTURE(std::string{last});
+      std::string text;
+      for (std::uint64_t line = 0; line < count; ++line) text += example(0.25, 1);
+      const Receipt receipt = Rig{}.send(text + last);
+      CHECK(receipt.accepted == count);
+      REQUIRE(receipt.rejections.size() == 1);
+      CHECK(receipt.rejections.front().line == count + 1);
+    }
+  }
+}
+
 TEST_CASE("JSON gives the same events wherever its pieces end") {
   const std::string text =
       "[\n  {\n    \"score\": 0.25,\n    \"actual\": \"}\"\n  },\n  {\"score\": 0.5}\n]\n{\"x\":\"" +

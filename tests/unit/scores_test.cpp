@@ -34,6 +34,16 @@ constexpr auto shapes = std::to_array<Shape>({
     {"signed", 0.3, [](double evidence, Dice&) { return std::sinh(5 * evidence); }},
 });
 
+Cases draw(const Shape& shape) {
+  Dice dice{7};
+  Cases cases;
+  for (int index = 0; index < 200'000; ++index) {
+    const int actual = dice.bit(shape.positives);
+    cases.emplace_back(shape.score(dice.normal() + (2 * actual), dice), actual);
+  }
+  return cases;
+}
+
 void check_against_exact(const Histogram& histogram, Cases cases) {
   std::ranges::sort(cases, std::greater{});
   double positives = 0;
@@ -59,12 +69,8 @@ void check_against_exact(const Histogram& histogram, Cases cases) {
 TEST_CASE("AUC and average precision hold for any shape and order of scores, merged or corrected") {
   for (const Shape& shape : shapes) {
     CAPTURE(std::string{shape.name});
-    Dice dice{7};
-    Cases cases;
-    for (int index = 0; index < 200'000; ++index) {
-      const int actual = dice.bit(shape.positives);
-      cases.emplace_back(shape.score(dice.normal() + (2 * actual), dice), actual);
-    }
+
+    Cases cases = draw(shape);
     const auto add = [](Histogram& histogram, std::span<const Cases::value_type> some, double weight) {
       for (const auto& [score, actual] : some) histogram.add(score, actual == 1, weight, 4096);
     };
@@ -92,6 +98,24 @@ TEST_CASE("AUC and average precision hold for any shape and order of scores, mer
       add(sorted, cases, 1);
       check_against_exact(sorted, cases);
     }
+  }
+}
+
+TEST_CASE("AUC holds for any shape of scores in a window whose steps have come and gone") {
+  constexpr std::size_t per_step = 2000;
+  for (const Shape& shape : shapes) {
+    CAPTURE(std::string{shape.name});
+    const Cases cases = draw(shape);
+    Rig rig{"defaults: {windows: [1m], score_type: raw, classes: [0, 1]}"};
+    const auto window = [&] { return rig.engine.view().models.at(0).versions.at(0).windows.at(0).examples.summary(); };
+    for (std::size_t from = 0; from < cases.size(); from += per_step) {
+      rig.pass(second);
+      std::string lines;
+      for (const auto& [score, actual] : std::span{cases}.subspan(from, per_step)) lines += example(score, actual);
+      rig.send(lines);
+      if (from % (10 * per_step) == 0) window();  // Reading fills caches, which the last read must not be misled by.
+    }
+    check_against_exact(window().overall.histogram, {cases.end() - (60 * per_step), cases.end()});
   }
 }
 

@@ -1,5 +1,6 @@
 #include <doctest/doctest.h>
 #include <fcntl.h>
+#include <fmt/ranges.h>
 
 #include <filesystem>
 
@@ -32,6 +33,10 @@ std::string busy_traffic(Dice& dice, int& id) {
     }
     lines += outcome(id + 200 - dice.below(3000), dice.bit(0.4));
     lines += fmt::format("{{\"model\":\"m\",\"scores\":[{},0,1],\"actual\":{}}}\n", dice.normal(), dice.below(4));
+    std::array<double, 40> scores{};
+    for (double& score : scores) score = dice.normal();
+    if (id % 10 == 0)
+      lines += fmt::format("{{\"model\":\"many\",\"scores\":{},\"actual\":{}}}\n", scores, dice.below(scores.size()));
   }
   return lines;
 }
@@ -39,7 +44,7 @@ std::string busy_traffic(Dice& dice, int& id) {
 TEST_CASE("an engine that was saved and loaded goes on exactly as one that was not") {
   const std::string yaml =
       "limits: {join_memory: 512KiB}\ndefaults: {windows: [all, 10s, 100], settle: 2s, wait: 20s, default_actual: "
-      "0}\nmodels: {m: {score_type: logit}}";
+      "0}\nmodels: {m: {score_type: logit}, many: {score_type: logit}}";
   Rig steady{yaml};
   Engine restarted{steady.engine.seed()};
   steady.on_command = [&](const Command& command) {
