@@ -3,7 +3,7 @@
 #include <CLI/CLI.hpp>
 
 #include "daemon/commands/commands.hpp"
-#include "daemon/inputs/curve.hpp"
+#include "daemon/zeromq/curve.hpp"
 
 namespace recalld {
 namespace {
@@ -69,7 +69,7 @@ CLI::App& add_serve(CLI::App& app, Arguments& arguments) {
   command.add_option("--config", arguments.config, "A config file; flags win over it")->type_name("FILE");
   add_network_flags(command, arguments.overrides);
   add_input_flag(command, "--zmq-pull", InputConfig::Kind::zmq_pull, arguments.overrides,
-                 "Bind a PULL socket (default: tcp://127.0.0.1:19648)");
+                 std::string{"Bind a PULL socket (default: "} + default_endpoint + ")");
   add_input_flag(command, "--zmq-sub", InputConfig::Kind::zmq_sub, arguments.overrides, "Connect a SUB socket");
   add_setting(command, "--state-dir", arguments.overrides.top, "state_dir", "DIR",
               "Where state is kept (default: ~/.local/state/recalld)");
@@ -117,19 +117,20 @@ CLI::App& add_send(CLI::App& app, Arguments& arguments) {
       "  recalld send scored.csv --field score=y_prob --to http://127.0.0.1:19647 --rate 500\n"
       "  recalld send predictions.jsonl --to kafka://127.0.0.1:9092/predictions");
   add_file_flags(command, arguments);
-  command.add_option("--to", arguments.to, "A ZeroMQ endpoint, a URL, or kafka://BROKERS/TOPIC")
+  command.add_option("--to", arguments.target.address, "A ZeroMQ endpoint, a URL, or kafka://BROKERS/TOPIC")
       ->required()
       ->type_name("WHERE");
   command.add_option("--rate", arguments.rate, "Events per second (default: full speed)")->check(CLI::PositiveNumber);
-  command.add_option("--token-file", arguments.token_file, "The daemon's token, for HTTP")->type_name("FILE");
+  command.add_option("--token-file", arguments.target.token_file, "The daemon's token, for HTTP")->type_name("FILE");
   auto* server_key =
-      command.add_option("--curve-server-key", arguments.curve_server_key, "The daemon's public CURVE key")
+      command.add_option("--curve-server-key", arguments.target.curve_server_key, "The daemon's public CURVE key")
           ->type_name("KEY");
-  server_key->needs(
-      command.add_option("--curve-secret-key-file", arguments.curve_secret_key_file, "This client's secret CURVE key")
-          ->type_name("FILE")
-          ->needs(server_key));
-  add_pairs(command, "--kafka-property", arguments.kafka_properties, "NAME=VALUE", "A librdkafka property");
+  server_key->needs(command
+                        .add_option("--curve-secret-key-file", arguments.target.curve_secret_key_file,
+                                    "This client's secret CURVE key")
+                        ->type_name("FILE")
+                        ->needs(server_key));
+  add_pairs(command, "--kafka-property", arguments.target.kafka_properties, "NAME=VALUE", "A librdkafka property");
   return command;
 }
 
@@ -171,7 +172,7 @@ int run(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   // Left alone, glibc raises these as it goes, and each thread's heap then keeps up to 64 MiB that is free.
-  mallopt(M_MMAP_THRESHOLD, 4 << 20);  // NOLINT(concurrency-mt-unsafe): there is one thread yet
+  mallopt(M_MMAP_THRESHOLD, 4 << 20);    // NOLINT(concurrency-mt-unsafe): there is one thread yet
   mallopt(M_TRIM_THRESHOLD, 512 << 10);  // NOLINT(concurrency-mt-unsafe)
   try {
     return recalld::run(argc, argv);

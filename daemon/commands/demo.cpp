@@ -36,7 +36,7 @@ int demo(Arguments arguments) {
   if (arguments.overrides.inputs.empty()) {
     arguments.overrides.inputs.emplace_back(InputConfig::Kind::zmq_pull, arguments.overrides.top.contains("listen")
                                                                              ? "tcp://127.0.0.1:0"
-                                                                             : "tcp://127.0.0.1:19648");
+                                                                             : default_endpoint);
   }
   Service service{
       {[&] { return parse_config(std::string{Simulation::config}, "the demo's config", arguments.overrides); }, false,

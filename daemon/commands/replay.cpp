@@ -6,9 +6,11 @@
 #include "daemon/system/parallel.hpp"
 #include "daemon/system/process.hpp"
 #include "lib/base/text.hpp"
+#include "lib/report/csv.hpp"
 #include "lib/report/json.hpp"
+#include "lib/report/page.hpp"
 #include "lib/report/prometheus.hpp"
-#include "lib/report/text.hpp"
+#include "lib/report/table.hpp"
 
 namespace recalld {
 namespace {

@@ -2,8 +2,9 @@
 
 #include <thread>
 
+#include "daemon/commands/commands.hpp"
+#include "daemon/files/event_files.hpp"
 #include "daemon/files/load_config.hpp"
-#include "daemon/send/destination.hpp"
 #include "lib/base/text.hpp"
 #include "lib/event/event_writer.hpp"
 
@@ -19,10 +20,10 @@ class Forwarder final : public RowSink {
         rate_(arguments.rate),
         verbatim_(config.mapping == Mapping{} && config.settings == Settings{}),
         files_(arguments.files, builder_.layout(), settings_->limits),
-        destination_(open_destination(arguments, rejections_)) {}
+        destination_(open_destination(arguments.target, rejections_)) {}
 
   int run() {
-    files_.read(*this, [this](const std::string& path) { end_part(path); });
+    files_.read(*this, [this](bool /*last*/) { end_part(files_.current()); });
     destination_->finish();
     const std::string missing = files_.missing_columns();
     const std::string rejected = rejections_.text();

@@ -51,8 +51,7 @@ void EventFiles::show_progress(std::size_t bytes) {
              bytes <= total_bytes_ ? fmt::format(" ({}%)", 100 * bytes / (total_bytes_ + 1)) : "");
 }
 
-void EventFiles::read_file(const std::string& path, RowSink& sink,
-                           const std::function<void(const std::string&)>& after_part) {
+void EventFiles::read_file(const std::string& path, RowSink& sink, const AfterPart& after_part) {
   const std::unique_ptr<gzFile_s, decltype(&gzclose)> file{
       path == "-" ? gzdopen(::dup(STDIN_FILENO), "rb") : gzopen(path.c_str(), "rb"), gzclose};
   if (!file) throw std::system_error(errno, std::generic_category(), "cannot read " + path);
@@ -80,7 +79,7 @@ void EventFiles::read_file(const std::string& path, RowSink& sink,
     const std::size_t used = json ? json->read(text, last) : csv.value().read(text, last);
     kept = text.size() - used;
     std::memmove(buffer.data(), buffer.data() + used, kept);
-    after_part(path);
+    after_part(last);
     show_progress(done_bytes_ + static_cast<std::size_t>(std::max<z_off_t>(0, gzoffset(file.get()))));
   }
   done_bytes_ += static_cast<std::size_t>(std::max<z_off_t>(0, gzoffset(file.get())));
@@ -88,7 +87,7 @@ void EventFiles::read_file(const std::string& path, RowSink& sink,
   if (csv) columns_.insert(columns_.end(), csv->header().begin(), csv->header().end());
 }
 
-void EventFiles::read(RowSink& sink, const std::function<void(const std::string&)>& after_part) {
+void EventFiles::read(RowSink& sink, const AfterPart& after_part) {
   for (const auto& path : paths_) {
     try {
       read_file(current_ = path, sink, after_part);
@@ -107,24 +106,6 @@ std::string EventFiles::missing_columns() const {
   return missing_.empty() ? ""
                           : fmt::format("no file has the column {}; the columns are {}", shown_list(missing_),
                                         shown_list(columns_, 50));
-}
-
-void RejectionTally::add(const std::string& path, std::span<const Rejection> rejections) {
-  for (const Rejection& rejection : rejections) {
-    std::string& first = causes_[rejection.reason].first;
-    if (first.empty())
-      first = fmt::format("{}, line {}: {}", path == "-" ? "standard input" : path, rejection.line, rejection.message);
-  }
-}
-
-std::string RejectionTally::text() const {
-  std::uint64_t total = 0;
-  std::string lines;
-  for (const auto& [reason, cause] : causes_) {
-    total += cause.rows;
-    if (cause.rows > 0) lines += fmt::format("  {} {}; the first is {}\n", cause.rows, name_of(reason), cause.first);
-  }
-  return total == 0 ? "" : fmt::format("{} {} rejected:\n{}", total, total == 1 ? "row" : "rows", lines);
 }
 
 }  // namespace recalld

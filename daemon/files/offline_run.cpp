@@ -1,55 +1,13 @@
 #include "daemon/files/offline_run.hpp"
 
-#include <condition_variable>
 #include <future>
 
+#include "daemon/files/batch_queue.hpp"
+#include "daemon/files/event_files.hpp"
 #include "daemon/system/process.hpp"
 #include "lib/event/batch_builder.hpp"
 
 namespace recalld {
-namespace {
-
-/// A short queue between two threads. Either may close it.
-class BatchQueue {
- public:
-  struct Closed {};
-
-  void push(Batch batch) {
-    std::unique_lock lock{mutex_};
-    changed_.wait(lock, [&] { return batches_.size() < 16 || closed_; });
-    if (closed_) throw Closed{};
-    batches_.push_back(std::move(batch));
-    changed_.notify_one();
-  }
-
-  std::optional<Batch> pop() {
-    std::unique_lock lock{mutex_};
-    changed_.wait(lock, [&] { return !batches_.empty() || closed_; });
-    if (batches_.empty()) return std::nullopt;
-    Batch batch = std::move(batches_.front());
-    batches_.pop_front();
-    changed_.notify_one();
-    return batch;
-  }
-
-  /// Closes the queue when it goes out of scope.
-  [[nodiscard]] auto closer() {
-    const auto close = [](BatchQueue* queue) {
-      const std::lock_guard lock{queue->mutex_};
-      queue->closed_ = true;
-      queue->changed_.notify_all();
-    };
-    return std::unique_ptr<BatchQueue, decltype(close)>{this, close};
-  }
-
- private:
-  std::mutex mutex_;
-  std::condition_variable changed_;
-  std::deque<Batch> batches_;
-  bool closed_ = false;
-};
-
-}  // namespace
 
 OfflineRun::OfflineRun(const std::vector<std::string>& paths, const Mapping& mapping, const Settings& settings,
                        Offline offline) {
@@ -63,9 +21,10 @@ OfflineRun::OfflineRun(const std::vector<std::string>& paths, const Mapping& map
   BatchQueue queue;
   auto reading = std::async(std::launch::async, [&] {
     const auto closer = queue.closer();
-    files.read(builder, [&](const std::string& path) {
+    files.read(builder, [&](bool last) {
+      if (!last && !builder.full()) return;
       Batch batch = builder.take();
-      batch.origin = path;
+      batch.origin = files.current();
       queue.push(std::move(batch));
     });
   });

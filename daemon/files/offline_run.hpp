@@ -1,7 +1,8 @@
 #pragma once
 
-#include "daemon/files/event_files.hpp"
+#include "daemon/files/rejection_tally.hpp"
 #include "lib/engine/engine.hpp"
+#include "lib/settings/config.hpp"
 
 namespace recalld {
 

@@ -63,7 +63,7 @@ std::optional<Response> Access::check(const Request& request) const {
       return std::nullopt;
     return Response{.status = 401,
                     .body = "Send the token as `Authorization: Bearer TOKEN`, or as the password.\n",
-                    .headers = {R"(WWW-Authenticate: Basic realm="recalld")"}};
+                    .headers = {{"WWW-Authenticate", R"(Basic realm="recalld")"}}};
   }
   if (loopback_ && !is_own_host(host)) return Response{403, "This Host is not one of security.allowed_hosts.\n"};
   if (loopback_ || open_metrics || security_.trusted_network) return std::nullopt;

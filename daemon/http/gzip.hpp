@@ -27,7 +27,7 @@ inline Response compressed(Response response, const Request& request) {
   packed.resize(stream.total_out);
   deflateEnd(&stream);
   response.body = std::move(packed);
-  response.headers.emplace_back("Content-Encoding: gzip");
+  response.headers.emplace_back("Content-Encoding", "gzip");
   return response;
 }
 

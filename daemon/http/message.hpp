@@ -14,6 +14,8 @@ struct Request {
   std::map<std::string, std::string> query;
   /// By lower-case name.
   std::map<std::string, std::string> headers;
+  /// As the header declares it; 0 for a body in chunks.
+  std::size_t content_length = 0;
   std::string body;
 
   [[nodiscard]] std::string_view header(const std::string& name) const {
@@ -30,8 +32,7 @@ struct Response {
   unsigned status = 200;
   std::string body;
   std::string_view content_type = "text/plain; charset=utf-8";
-  /// Whole lines, without their endings.
-  std::vector<std::string_view> headers;
+  std::vector<std::pair<std::string_view, std::string_view>> headers;
 };
 
 /// May be called once, from any thread.

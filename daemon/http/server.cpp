@@ -1,139 +1,20 @@
 #include "daemon/http/server.hpp"
 
-#include <curl/curl.h>
-
 #include <boost/asio/co_spawn.hpp>
 #include <boost/asio/detached.hpp>
-#include <boost/asio/ip/tcp.hpp>
-#include <boost/asio/redirect_error.hpp>
 #include <boost/asio/signal_set.hpp>
-#include <boost/asio/ssl/stream.hpp>
-#include <boost/asio/steady_timer.hpp>
 #include <boost/asio/thread_pool.hpp>
-#include <boost/asio/write.hpp>
-#include <boost/beast/core/flat_buffer.hpp>
-#include <boost/beast/http/parser.hpp>
-#include <boost/beast/http/string_body.hpp>
 #include <list>
 
-#include "lib/base/text.hpp"
+#include "daemon/http/connection.hpp"
 
 namespace recalld::http {
-
-namespace asio = boost::asio;
-namespace beast = boost::beast;
-using asio::awaitable;
-using asio::use_awaitable;
-using asio::ip::tcp;
-
-struct Tls {
-  asio::ssl::context context{asio::ssl::context::tls_server};
-};
-
 namespace {
-
-using Parser = beast::http::request_parser<beast::http::string_body>;
-using Time = std::chrono::steady_clock::time_point;
 
 /// Bodies up to this size never wait for room.
 constexpr std::size_t small_body = 64 << 10;
 /// How many bodies of the largest size may be in hand at once.
 constexpr std::size_t bodies_at_once = 4;
-
-std::string unescape(std::string text) {
-  std::ranges::replace(text, '+', ' ');
-  int length = 0;
-  const std::unique_ptr<char, decltype(&curl_free)> plain{curl_easy_unescape(nullptr, text.c_str(), 0, &length),
-                                                          curl_free};
-  return plain ? std::string{plain.get(), static_cast<std::size_t>(length)} : "";
-}
-
-Request request_of(const Parser& parser) {
-  const std::string target{parser.get().target()};
-  const auto mark = std::min(target.find('?'), target.size());
-  Request request{std::string{parser.get().method_string()}, target.substr(0, mark)};
-  for (const auto& pair : mark < target.size() ? split(target.substr(mark + 1), '&') : std::vector<std::string>{}) {
-    const auto equals = std::min(pair.find('='), pair.size());
-    request.query[unescape(pair.substr(0, equals))] = equals < pair.size() ? unescape(pair.substr(equals + 1)) : "";
-  }
-  for (const auto& field : parser.get()) request.headers[lowercase(field.name_string())] = std::string{field.value()};
-  return request;
-}
-
-std::string head_of(const Response& response, bool keep_alive) {
-  std::string head = "HTTP/1.1 " + std::to_string(response.status) + " " +
-                     std::string{beast::http::obsolete_reason(beast::http::int_to_status(response.status))};
-  head.append("\r\nContent-Type: ")
-      .append(response.content_type)
-      .append("\r\nContent-Length: ")
-      .append(std::to_string(response.body.size()));
-  head.append(
-      "\r\nX-Content-Type-Options: nosniff\r\nCross-Origin-Resource-Policy: same-origin\r\nCache-Control: "
-      "no-store\r\nConnection: ");
-  head.append(keep_alive ? "keep-alive" : "close");
-  for (const auto line : response.headers) head.append("\r\n").append(line);
-  return head + "\r\n\r\n";
-}
-
-/// One client. Its bytes go through here, so that the rest is the same with TLS and without.
-struct Connection {
-  explicit Connection(tcp::socket client) : socket(std::move(client)), pause(socket.get_executor()) {}
-
-  awaitable<void> read_more() {
-    const auto space = input.prepare(std::clamp<std::size_t>(2 * last_read, 4096, 256 << 10));
-    if (secure) {
-      last_read = co_await secure->async_read_some(space, use_awaitable);
-    } else {
-      last_read = co_await socket.async_read_some(space, use_awaitable);
-    }
-    input.commit(last_read);
-  }
-
-  awaitable<void> write(std::string_view head, std::string_view body) {
-    const std::array<asio::const_buffer, 2> buffers{asio::buffer(head), asio::buffer(body)};
-    if (secure) {
-      co_await asio::async_write(*secure, buffers, use_awaitable);
-    } else {
-      co_await asio::async_write(socket, buffers, use_awaitable);
-    }
-  }
-
-  /// Feeds the parser until it has the header, or the whole message.
-  awaitable<beast::error_code> parse(Parser& parser, bool whole) {
-    parser.eager(whole);
-    while (whole ? !parser.is_done() : !parser.is_header_done()) {
-      beast::error_code error = beast::http::error::need_more;
-      if (input.size() > 0) input.consume(parser.put(input.data(), error = {}));
-      if (error && error != beast::http::error::need_more) co_return error;
-      if (error && input.size() > (1U << 20)) co_return beast::http::error::buffer_overflow;
-      if (error) co_await read_more();
-    }
-    co_return beast::error_code{};
-  }
-
-  /// Until `until`, or until `pause` is cancelled.
-  awaitable<void> sleep(Time until) {
-    beast::error_code ignored;
-    pause.expires_at(until);
-    co_await pause.async_wait(asio::redirect_error(use_awaitable, ignored));
-  }
-
-  void close() {
-    beast::error_code ignored;
-    std::ignore = socket.close(ignored);
-  }
-
-  tcp::socket socket;
-  std::shared_ptr<Tls> tls;
-  std::optional<asio::ssl::stream<tcp::socket&>> secure;
-  beast::flat_buffer input;
-  std::size_t last_read = 0;
-  asio::steady_timer pause;
-  Time deadline = Time::max();
-  /// It has a request that was let in, so closing it would lose something.
-  bool working = false;
-  std::size_t reserved = 0;
-};
 
 }  // namespace
 

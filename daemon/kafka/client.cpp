@@ -3,8 +3,6 @@
 #include <span>
 
 #include "daemon/system/file.hpp"
-#include "daemon/system/log.hpp"
-#include "daemon/system/process.hpp"
 #include "lib/base/text.hpp"
 
 namespace recalld::kafka {
@@ -76,9 +74,7 @@ Client::~Client() { rd_kafka_destroy_flags(handle_, RD_KAFKA_DESTROY_F_NO_CONSUM
 void Client::on_error(rd_kafka_t* /*handle*/, int code, const char* reason, void* self) {
   auto& client = *static_cast<Client*>(self);
   if (code == RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN || code == RD_KAFKA_RESP_ERR__TRANSPORT) client.up_ = false;
-  if (steady_time() < client.quiet_until_) return;
-  client.quiet_until_ = steady_time() + (10 * second);
-  log::warning(std::string{"Kafka: "} + reason);
+  if (client.warnings_.allows()) log::warning(std::string{"Kafka: "} + reason);
 }
 
 void Client::on_delivery(rd_kafka_t* /*handle*/, const rd_kafka_message_t* message, void* self) {

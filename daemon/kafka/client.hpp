@@ -8,6 +8,7 @@
 #include <optional>
 #include <string>
 
+#include "daemon/system/log.hpp"
 #include "lib/settings/config.hpp"
 
 namespace recalld::kafka {
@@ -61,7 +62,7 @@ class Client {
 
   rd_kafka_t* handle_ = nullptr;
   std::atomic<bool> up_ = false;
-  Millis quiet_until_ = 0;
+  log::Throttle warnings_;
   std::string delivery_error_;
 };
 

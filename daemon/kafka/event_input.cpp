@@ -1,3 +1,5 @@
+#include "daemon/kafka/event_input.hpp"
+
 #include <fmt/core.h>
 #include <unistd.h>
 
@@ -8,10 +10,8 @@
 #include "lib/base/text.hpp"
 #include "lib/event/decoder.hpp"
 
-namespace recalld {
+namespace recalld::kafka {
 namespace {
-
-using namespace kafka;
 
 constexpr Millis metadata_interval = 30 * second;
 constexpr Millis commit_interval = 2 * second;
@@ -37,7 +37,7 @@ bool hold_waits(Pipeline& pipeline) {
   return true;
 }
 
-/// Reads this shard's partitions. Offsets travel in the batches, so they are saved with the events or not at all.
+/// Offsets travel in the batches, so they are saved with the events or not at all.
 class EventInput final : public Input {
  public:
   EventInput(const InputConfig& config, const std::shared_ptr<const Settings>& settings, Pipeline& pipeline)
@@ -164,8 +164,7 @@ class EventInput final : public Input {
                                "the saved offset has expired or is out of range, so events were missed. To go on from "
                                "the earliest that is left, set "
                                "`properties: {auto.offset.reset: earliest}` for one start");
-    } else if (steady_time() >= quiet_until_) {
-      quiet_until_ = steady_time() + (10 * second);
+    } else if (warnings_.allows()) {
       log::warning("Kafka: " + place + rd_kafka_message_errstr(&message));
     }
   }
@@ -270,7 +269,7 @@ class EventInput final : public Input {
   Millis reported_at_ = 0;
   Millis committed_at_ = 0;
   Millis unsure_until_ = 0;
-  Millis quiet_until_ = 0;
+  log::Throttle warnings_;
   std::atomic<bool> ready_ = false;
   mutable std::mutex mutex_;
   std::vector<ProcessSample> lags_;
@@ -278,11 +277,9 @@ class EventInput final : public Input {
 
 }  // namespace
 
-std::unique_ptr<Input> open_kafka(const InputConfig& config, const std::shared_ptr<const Settings>& settings,
-                                  Pipeline& pipeline) {
-  if (config.kind == InputConfig::Kind::kafka_summaries)
-    return std::make_unique<SummaryInput>(config, settings, pipeline);
+std::unique_ptr<Input> open_events(const InputConfig& config, const std::shared_ptr<const Settings>& settings,
+                                   Pipeline& pipeline) {
   return std::make_unique<EventInput>(config, settings, pipeline);
 }
 
-}  // namespace recalld
+}  // namespace recalld::kafka

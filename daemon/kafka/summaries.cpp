@@ -5,6 +5,7 @@
 
 #include "daemon/system/log.hpp"
 #include "daemon/system/process.hpp"
+#include "lib/fleet/shard_summary.hpp"
 
 namespace recalld::kafka {
 namespace {
@@ -104,7 +105,7 @@ void SummaryInput::collect(const rd_kafka_message_t& message) {
   PieceHeader header;
   if (payload.size() < sizeof header) return;
   std::memcpy(&header, payload.data(), sizeof header);
-  if (header.mark != PieceHeader{}.mark || header.index >= header.count || header.shard >= 4096 ||
+  if (header.mark != PieceHeader{}.mark || header.index >= header.count || header.shard >= most_shards ||
       header.serial <= latest_[header.shard].first)
     return;
   auto& pieces = partial_[{header.shard, header.serial}];

@@ -4,9 +4,9 @@
 
 #include <condition_variable>
 
-#include "daemon/inputs/input.hpp"
 #include "daemon/kafka/client.hpp"
-#include "lib/engine/fleet.hpp"
+#include "daemon/pipeline/input.hpp"
+#include "lib/fleet/fleet.hpp"
 
 namespace recalld::kafka {
 

@@ -6,9 +6,9 @@
 #include <thread>
 #include <zmq.hpp>
 
-#include "daemon/inputs/curve.hpp"
 #include "daemon/kafka/client.hpp"
 #include "daemon/system/file.hpp"
+#include "daemon/zeromq/curve.hpp"
 #include "lib/base/text.hpp"
 
 namespace recalld {
@@ -18,14 +18,9 @@ constexpr int connect_millis = 5000;
 
 class ZmqDestination final : public Destination {
  public:
-  explicit ZmqDestination(const Arguments& arguments) : endpoint_(arguments.to) {
-    const CurveKeys keys{
-        {.curve_secret_key_file = arguments.curve_secret_key_file, .curve_server_key = arguments.curve_server_key}};
-    if (!keys.secret.empty()) {
-      socket_.set(zmq::sockopt::curve_serverkey, keys.server);
-      socket_.set(zmq::sockopt::curve_publickey, keys.own_public);
-      socket_.set(zmq::sockopt::curve_secretkey, keys.secret);
-    }
+  explicit ZmqDestination(const Target& target) : endpoint_(target.address) {
+    CurveKeys{{.curve_secret_key_file = target.curve_secret_key_file, .curve_server_key = target.curve_server_key}}
+        .secure_client(socket_);
     socket_.set(zmq::sockopt::linger, 0);
     socket_.set(zmq::sockopt::sndhwm, 16);
     socket_.set(zmq::sockopt::sndtimeo, 60'000);
@@ -73,8 +68,7 @@ class ZmqDestination final : public Destination {
 
 class HttpDestination final : public Destination {
  public:
-  HttpDestination(const Arguments& arguments, RejectionTally& rejections)
-      : url_(arguments.to), rejections_(&rejections) {
+  HttpDestination(const Target& target, RejectionTally& rejections) : url_(target.address), rejections_(&rejections) {
     if (url_.ends_with('/')) url_.pop_back();
     if (!url_.ends_with("/api/v1/events")) url_ += "/api/v1/events";
     curl_easy_setopt(curl_.get(), CURLOPT_URL, url_.c_str());
@@ -85,9 +79,9 @@ class HttpDestination final : public Destination {
           static_cast<std::string*>(reply)->append(data, size);
           return size;
         });
-    if (arguments.token_file.empty()) return;
+    if (target.token_file.empty()) return;
     curl_easy_setopt(curl_.get(), CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
-    curl_easy_setopt(curl_.get(), CURLOPT_XOAUTH2_BEARER, read_secret(arguments.token_file).c_str());
+    curl_easy_setopt(curl_.get(), CURLOPT_XOAUTH2_BEARER, read_secret(target.token_file).c_str());
   }
 
   void add(std::string_view /*id*/, std::string_view line, std::uint64_t number) override {
@@ -146,7 +140,7 @@ class HttpDestination final : public Destination {
 
 class KafkaDestination final : public Destination {
  public:
-  KafkaDestination(const InputConfig& config)
+  explicit KafkaDestination(const InputConfig& config)
       : client_(RD_KAFKA_PRODUCER, kafka::properties_of(config)), topic_(config.topics.front()) {
     for (int tries = 0; !client_.partition_counts(config.topics); ++tries) {
       if (tries == 3) throw std::runtime_error("no Kafka broker answers at " + config.address);
@@ -170,14 +164,14 @@ class KafkaDestination final : public Destination {
 
 }  // namespace
 
-std::unique_ptr<Destination> open_destination(const Arguments& arguments, RejectionTally& rejections) {
-  const std::string& to = arguments.to;
-  if (to.starts_with("tcp://") || to.starts_with("ipc://")) return std::make_unique<ZmqDestination>(arguments);
+std::unique_ptr<Destination> open_destination(const Target& target, RejectionTally& rejections) {
+  const std::string& to = target.address;
+  if (to.starts_with("tcp://") || to.starts_with("ipc://")) return std::make_unique<ZmqDestination>(target);
   if (to.starts_with("http://") || to.starts_with("https://"))
-    return std::make_unique<HttpDestination>(arguments, rejections);
+    return std::make_unique<HttpDestination>(target, rejections);
   if (const auto parts = split(to, '/'); parts.size() == 4 && parts[0] == "kafka:" && !parts[3].empty()) {
     return std::make_unique<KafkaDestination>(
-        InputConfig{.address = parts[2], .topics = {parts[3]}, .properties = arguments.kafka_properties});
+        InputConfig{.address = parts[2], .topics = {parts[3]}, .properties = target.kafka_properties});
   }
   throw ConfigError("--to: found " + shown(to) +
                     "; expected tcp://HOST:PORT, ipc://PATH, http(s)://HOST:PORT or kafka://BROKERS/TOPIC");

@@ -2,10 +2,18 @@
 
 #include <memory>
 
-#include "daemon/commands/commands.hpp"
-#include "daemon/files/event_files.hpp"
+#include "daemon/files/rejection_tally.hpp"
 
 namespace recalld {
+
+/// A destination as the command line gives it.
+struct Target {
+  std::string address;
+  std::string token_file;
+  std::string curve_server_key;
+  std::string curve_secret_key_file;
+  std::map<std::string, std::string> kafka_properties;
+};
 
 /// Where `send` puts lines. Each call throws if they cannot be delivered.
 class Destination {
@@ -23,7 +31,7 @@ class Destination {
   virtual void finish() {}
 };
 
-/// By the scheme of `--to`. What the daemon says it rejected goes to `rejections`.
-std::unique_ptr<Destination> open_destination(const Arguments& arguments, RejectionTally& rejections);
+/// By the scheme of the address. What the daemon says it rejected goes to `rejections`.
+std::unique_ptr<Destination> open_destination(const Target& target, RejectionTally& rejections);
 
 }  // namespace recalld

@@ -6,6 +6,7 @@
 #include "daemon/system/process.hpp"
 #include "lib/event/decoder.hpp"
 #include "lib/report/json.hpp"
+#include "lib/report/page.hpp"
 #include "lib/report/prometheus.hpp"
 
 namespace recalld {
@@ -17,6 +18,11 @@ using http::Response;
 using Lane = http::Server::Lane;
 
 constexpr std::string_view json_type = "application/json";
+constexpr std::string_view page_policy =
+    "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:; connect-src 'self'; "
+    "frame-ancestors 'none'; base-uri 'none'";
+/// Some clients send a small body with any POST.
+constexpr std::size_t ignored_body = 10'000;
 /// A body this small is decoded sooner than it could be handed to a worker.
 constexpr std::size_t inline_body = 32 << 10;
 
@@ -28,7 +34,7 @@ const std::map<std::string_view, bool> routes{
 Response unwritable() {
   return {.status = 503,
           .body = "The state cannot be written, so nothing was counted. Try again later.\n",
-          .headers = {"Retry-After: 1"}};
+          .headers = {{"Retry-After", "1"}}};
 }
 
 kafka::SummaryInput* merger_among(const std::vector<std::shared_ptr<Input>>& inputs) {
@@ -44,14 +50,12 @@ std::optional<Response> Service::screen(const Request& request) {
   if (route->second ? request.method != "POST" : request.method != "GET" && request.method != "HEAD") {
     return Response{.status = 405,
                     .body = route->second ? "Use POST.\n" : "Use GET.\n",
-                    .headers = {route->second ? "Allow: POST" : "Allow: GET, HEAD"}};
+                    .headers = {{"Allow", route->second ? "POST" : "GET, HEAD"}}};
   }
   if (const auto encoding = request.header("content-encoding"); !encoding.empty() && encoding != "identity")
     return Response{415, "Send the body uncompressed.\n"};
-  if (request.path != "/api/v1/events" && !request.header("content-length").empty() &&
-      request.header("content-length").size() > 4) {
+  if (request.path != "/api/v1/events" && request.content_length >= ignored_body)
     return Response{413, "This path takes no body.\n"};
-  }
   return std::nullopt;
 }
 
@@ -68,12 +72,7 @@ void Service::handle(Request request, Respond respond) {
       respond(problem.empty() ? Response{200, "Reloaded.\n"} : Response{500, "Not reloaded: " + problem + "\n"});
     });
   } else if (request.path == "/") {
-    respond({200,
-             std::string{status_page()},
-             "text/html; charset=utf-8",
-             {"Content-Security-Policy: default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; "
-              "img-src data:; connect-src 'self'; "
-              "frame-ancestors 'none'; base-uri 'none'"}});
+    respond({200, std::string{status_page()}, "text/html; charset=utf-8", {{"Content-Security-Policy", page_policy}}});
   } else {
     const bool ready = request.path == "/-/healthy" ||
                        std::ranges::all_of(current()->inputs, [](const auto& input) { return input->ready(); });
@@ -150,8 +149,7 @@ void Service::report(Request request, const Respond& respond) {
       if (const auto* merger = merger_among(setup->inputs)) view = merger->view(model);
       JsonContext context{options_.mode, {}, request.parameter("brief").value_or("0") != "0"};
       for (const auto& input : setup->inputs)
-        context.inputs.emplace_back(input_kind_names.at(static_cast<std::size_t>(input->config().kind)),
-                                    input->address());
+        context.inputs.emplace_back(name_of(input->config().kind), input->address());
       respond(http::compressed(metrics ? Response{200, render_prometheus(view, samples(*setup), in_parallel),
                                                   "text/plain; version=0.0.4; charset=utf-8"}
                                        : Response{200, render_json(view, context, in_parallel), json_type},

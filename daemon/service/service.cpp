@@ -6,8 +6,11 @@
 #include <csignal>
 #include <cstdlib>
 
+#include "daemon/kafka/event_input.hpp"
+#include "daemon/kafka/summaries.hpp"
 #include "daemon/system/log.hpp"
 #include "daemon/system/process.hpp"
+#include "daemon/zeromq/zmq_input.hpp"
 #include "lib/event/decoder.hpp"
 
 namespace recalld {
@@ -34,6 +37,13 @@ bool same_transport(InputConfig first, const InputConfig& second) {
 
 bool is_zmq(const InputConfig& input) {
   return input.kind == InputConfig::Kind::zmq_pull || input.kind == InputConfig::Kind::zmq_sub;
+}
+
+std::unique_ptr<Input> open_input(const InputConfig& config, const std::shared_ptr<const Settings>& settings,
+                                  Pipeline& pipeline) {
+  if (is_zmq(config)) return open_zmq(config, settings, pipeline);
+  if (config.kind == InputConfig::Kind::kafka) return kafka::open_events(config, settings, pipeline);
+  return std::make_unique<kafka::SummaryInput>(config, settings, pipeline);
 }
 
 void refuse_if(bool changed, std::string_view what) {
@@ -101,11 +111,9 @@ void Service::apply(const Config& config) {
       return input.kind == InputConfig::Kind::zmq_pull && other->config().address == input.address;
     };
     refuse_if(std::ranges::any_of(leaving, holds_port), "the CURVE settings of " + input.address);
-    const auto opened =
-        setup->inputs.emplace_back((is_zmq(input) ? open_zmq : open_kafka)(input, setup->settings, *pipeline_));
+    const auto opened = setup->inputs.emplace_back(open_input(input, setup->settings, *pipeline_));
     steps.emplace_back([this, opened] {
-      log::info(fmt::format("reading {} {}", input_kind_names.at(static_cast<std::size_t>(opened->config().kind)),
-                            opened->address()));
+      log::info(fmt::format("reading {} {}", name_of(opened->config().kind), opened->address()));
       opened->start([this](const std::string& problem) {
         log::error(problem);
         status_ = 1;

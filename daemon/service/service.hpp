@@ -2,7 +2,7 @@
 
 #include "daemon/http/access.hpp"
 #include "daemon/http/server.hpp"
-#include "daemon/inputs/input.hpp"
+#include "daemon/pipeline/input.hpp"
 
 namespace recalld {
 

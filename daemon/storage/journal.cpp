@@ -6,7 +6,6 @@
 
 #include <csignal>
 
-#include "daemon/system/log.hpp"
 #include "daemon/system/process.hpp"
 
 namespace recalld {
@@ -57,10 +56,7 @@ Journal::~Journal() { stop_syncing(); }
 
 void Journal::report(std::string_view problem) {
   ++errors_;
-  const Millis now = steady_time();
-  if (reported_at_ != 0 && now - reported_at_ < 10 * second) return;
-  reported_at_ = now;
-  log::error(problem);
+  if (reports_.allows()) log::error(problem);
 }
 
 bool Journal::append(const Command& command) {

@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "daemon/storage/state_folder.hpp"
+#include "daemon/system/log.hpp"
 #include "lib/report/process_sample.hpp"
 
 namespace recalld {
@@ -64,7 +65,7 @@ class Journal {
   std::atomic<std::size_t> log_bytes_;
   std::atomic<std::size_t> snapshot_bytes_;
   std::atomic<Instant> snapshot_time_;
-  std::atomic<Millis> reported_at_ = 0;
+  log::Throttle reports_;
 
   /// Guards what follows, and changes to `log_`.
   std::mutex mutex_;

@@ -3,6 +3,8 @@
 #include <spdlog/logger.h>
 #include <spdlog/sinks/stdout_color_sinks.h>
 
+#include "daemon/system/process.hpp"
+
 namespace recalld::log {
 namespace {
 
@@ -20,5 +22,12 @@ spdlog::logger& logger() {
 void info(std::string_view message) { logger().info(message); }
 void warning(std::string_view message) { logger().warn(message); }
 void error(std::string_view message) { logger().error(message); }
+
+bool Throttle::allows() {
+  const Millis now = steady_time();
+  if (now < quiet_until_) return false;
+  quiet_until_ = now + (10 * second);
+  return true;
+}
 
 }  // namespace recalld::log

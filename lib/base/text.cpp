@@ -3,6 +3,9 @@
 #include <fmt/format.h>
 #include <simdjson.h>
 
+#include <boost/algorithm/string/case_conv.hpp>
+#include <boost/algorithm/string/split.hpp>
+
 namespace recalld {
 
 std::string_view without_zero_fraction(std::string_view text) {
@@ -22,21 +25,12 @@ std::string_view class_name(std::string_view text) {
   return without_zero_fraction(text);
 }
 
-std::string lowercase(std::string_view text) {
-  std::string lower{text};
-  for (char& character : lower) {
-    if (character >= 'A' && character <= 'Z') character = static_cast<char>(character - 'A' + 'a');
-  }
-  return lower;
-}
+std::string lowercase(std::string_view text) { return boost::to_lower_copy(std::string{text}, std::locale::classic()); }
 
 std::vector<std::string> split(std::string_view text, char separator) {
   std::vector<std::string> parts;
-  for (std::size_t start = 0; start <= text.size();) {
-    const auto end = std::min(text.find(separator, start), text.size());
-    parts.emplace_back(trim(text.substr(start, end - start)));
-    start = end + 1;
-  }
+  boost::split(parts, text, [separator](char character) { return character == separator; });
+  for (std::string& part : parts) part = std::string{trim(part)};
   return parts;
 }
 

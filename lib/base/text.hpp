@@ -46,6 +46,7 @@ std::string_view without_zero_fraction(std::string_view text);
 std::string_view class_name(std::string_view text);
 
 std::string lowercase(std::string_view text);
+/// Each part is trimmed.
 std::vector<std::string> split(std::string_view text, char separator);
 /// Allocates once, for parts that may come to hundreds of megabytes.
 std::string joined(std::span<const std::string> parts, std::string_view before = "", std::string_view between = "",

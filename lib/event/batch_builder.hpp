@@ -33,6 +33,10 @@ class BatchBuilder final : public RowSink {
   Batch take();
 
  private:
+  /// Every batch starts with the names "0" and "1".
+  static constexpr NameId class_zero = 1;
+  static constexpr NameId class_one = 2;
+
   /// An event being read. Its own bit fields would be slow to fill one by one.
   struct Draft {
     std::uint64_t key = 0;
@@ -60,17 +64,19 @@ class BatchBuilder final : public RowSink {
   bool read_id(const Cell& cell, Draft& event);
   bool check_name(std::string_view field, const Cell& cell);
   [[gnu::noinline]] bool switch_model(const Cell& cell, std::string_view name);
-  [[gnu::noinline]] bool read_scores(Row& row, Details& details);
   [[gnu::noinline]] bool read_segments(Row& row, Details& details);
-  [[gnu::noinline]] bool read_one_hot(const Row& row, NameId& actual);
-  [[gnu::noinline]] bool read_class_name(std::string_view field, const Cell& cell, NameId& name);
   [[gnu::noinline]] std::optional<Instant> read_time(const Cell& cell);
   [[gnu::cold, gnu::noinline]] bool refuse(Reason reason, std::string_view field, std::string_view found,
                                            std::string_view expected);
   template <class Describe> [[gnu::cold, gnu::noinline]] void note_rejection(Reason reason, const Describe& describe);
 
+  // In batch_builder_classes.cpp.
+  [[gnu::noinline]] bool read_class_name(std::string_view field, const Cell& cell, NameId& name);
+  [[gnu::noinline]] bool read_scores(Row& row, Details& details);
+  [[gnu::noinline]] bool read_one_hot(const Row& row, NameId& actual);
   /// The class that the `index`th of some one-per-class columns stands for.
   [[nodiscard]] std::string_view column_class(const std::vector<Layout::Binding>& columns, std::size_t index) const;
+
   /// `guess` is compared first, and becomes the answer.
   NameId intern(std::string_view name, NameId& guess);
   void start();

@@ -44,37 +44,37 @@ bool could_be_thousands(std::string_view text, std::size_t mark) {
 CsvReader::CsvReader(const Layout& layout, std::size_t line_size, RowSink& sink)
     : layout_(&layout), line_size_(line_size), sink_(&sink) {
   row_.cells.resize(layout.cells);
-}
-
-bool CsvReader::fills(std::size_t cell) const {
-  return std::ranges::count(columns_, cell, &Column::cell) > 0 ||
-         (cell == cell_of(Field::scores) && !score_columns_.empty()) ||
-         (cell == cell_of(Field::segments) && !segment_columns_.empty());
+  std::vector<bool> numeric(layout.cells);
+  for (const Field field : {Field::score, Field::confidence, Field::weight}) numeric[cell_of(field)] = true;
+  for (const auto& column : layout.score_columns) numeric[column.cell] = true;
+  for (const auto& [path, cell] : layout.bindings) {
+    const std::string name = lowercase(trim(path));
+    wanted_.emplace(name, Column{0, cell, numeric[cell]});
+    if (cell == cell_of(Field::scores) || cell == cell_of(Field::segments))
+      prefixes_.emplace_back(name + '.', cell == cell_of(Field::scores));
+  }
 }
 
 std::size_t CsvReader::bind() {
   header_.assign(splitter_.fields().begin(), splitter_.fields().end());
-  std::vector<std::string> lower;
-  lower.reserve(header_.size());
-  for (const auto& name : header_) lower.push_back(lowercase(name));
   columns_.clear();
   score_columns_.clear();
   segment_columns_.clear();
-  for (const auto& [path, cell] : layout_->bindings) {
-    const std::string wanted = lowercase(trim(path));
-    const bool numeric = cell == cell_of(Field::score) || cell == cell_of(Field::confidence) ||
-                         cell == cell_of(Field::weight) ||
-                         std::ranges::count(layout_->score_columns, cell, &Layout::Binding::cell) > 0;
-    if (const auto found = std::ranges::find(lower, wanted); found != lower.end()) {
-      columns_.push_back({static_cast<std::size_t>(found - lower.begin()), cell, numeric});
+  filled_.assign(layout_->cells, false);
+  for (std::size_t index = 0; index < header_.size(); ++index) {
+    const std::string name = lowercase(header_[index]);
+    for (auto [found, end] = wanted_.equal_range(name); found != end; ++found) {
+      const Column& column = found->second;
+      if (!filled_[column.cell]) columns_.push_back({index, column.cell, column.numeric});
+      filled_[column.cell] = true;
     }
-    if (cell != cell_of(Field::scores) && cell != cell_of(Field::segments)) continue;
-    const bool scores = cell == cell_of(Field::scores);
-    for (std::size_t index = 0; index < lower.size(); ++index) {
-      if (lower[index].starts_with(wanted + '.'))
-        (scores ? score_columns_ : segment_columns_).push_back({index, wanted.size() + 1, scores});
+    for (const auto& [prefix, scores] : prefixes_) {
+      if (name.starts_with(prefix))
+        (scores ? score_columns_ : segment_columns_).push_back({index, prefix.size(), scores});
     }
   }
+  if (!score_columns_.empty()) filled_[cell_of(Field::scores)] = true;
+  if (!segment_columns_.empty()) filled_[cell_of(Field::segments)] = true;
   return columns_.size() + score_columns_.size();
 }
 

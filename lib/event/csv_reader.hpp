@@ -22,7 +22,7 @@ class CsvReader {
   std::size_t read(std::string_view text, bool last);
 
   /// Whether the header has a column for that binding's cell.
-  [[nodiscard]] bool fills(std::size_t cell) const;
+  [[nodiscard]] bool fills(std::size_t cell) const { return filled_[cell]; }
   [[nodiscard]] const std::vector<std::string>& header() const { return header_; }
 
  private:
@@ -43,10 +43,15 @@ class CsvReader {
   const Layout* layout_;
   std::size_t line_size_;
   RowSink* sink_;
+  /// The layout's bindings, by lower-case name.
+  std::multimap<std::string, Column> wanted_;
+  /// How the names of flattened objects' columns start, and whether they are scores.
+  std::vector<std::pair<std::string, bool>> prefixes_;
   CsvSplitter splitter_;
   char separator_ = 0;
   std::vector<std::string> header_;
   std::vector<Column> columns_;
+  std::vector<bool> filled_;
   /// Columns named as flattened objects are: `scores.cat`, `segments.country`. Here `cell` is where the name starts.
   std::vector<Column> score_columns_;
   std::vector<Column> segment_columns_;

@@ -1,7 +1,8 @@
+#include "lib/report/csv.hpp"
+
 #include <fmt/core.h>
 
 #include "lib/base/text.hpp"
-#include "lib/report/text.hpp"
 
 namespace recalld {
 namespace {

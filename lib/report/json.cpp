@@ -182,12 +182,11 @@ void add_intake(Json& out, const IntakeView& intake) {
 }
 
 Json model_json(const ModelView& model, bool brief) {
-  static constexpr std::array score_types{"probability", "logit", "raw"};
   const Schema& schema = *model.schema;
   Json out{{"name", schema.model},
            {"classes", Json::array()},
            {"positive", schema.binary() ? Json(schema.name_of(schema.positive)) : Json()},
-           {"score_type", score_types.at(static_cast<std::size_t>(schema.settings->score_type))},
+           {"score_type", score_type_names.at(static_cast<std::size_t>(schema.settings->score_type))},
            {"threshold", or_null(schema.settings->effective_threshold())},
            {"versions", Json::array()}};
   for (const ClassId id : schema.classes) out["classes"].push_back(schema.name_of(id));
@@ -259,18 +258,6 @@ std::string render_json(const Receipt& receipt) {
   for (const Rejection& rejection : receipt.rejections) errors.push_back(rejection_json(rejection));
   return R"({"accepted":)" + std::to_string(receipt.accepted) + R"(,"rejected":)" + std::to_string(receipt.rejected) +
          R"(,"errors":)" + text_of(errors) + "}\n";
-}
-
-std::string render_page(std::string_view json) {
-  constexpr std::string_view slot = R"(id="report">null)";
-  const std::string_view page = status_page();
-  const std::size_t end = page.find(slot) + slot.size();
-  std::string filled{page.substr(0, end - std::string_view{"null"}.size())};
-  for (const char character : json) {
-    // A name must not be able to end the script element.
-    filled += character == '<' ? std::string_view{"\\u003c"} : std::string_view{&character, 1};
-  }
-  return filled.append(page.substr(end));
 }
 
 }  // namespace recalld

@@ -20,9 +20,4 @@ std::string render_json(const View& view, const JsonContext& context, const ForE
 /// The answer to a POST of events.
 std::string render_json(const Receipt& receipt);
 
-/// The status page, which fetches its data.
-std::string_view status_page();
-/// The status page with a JSON report inside it, which needs nothing else.
-std::string render_page(std::string_view json);
-
 }  // namespace recalld

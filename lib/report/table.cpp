@@ -1,7 +1,8 @@
+#include "lib/report/table.hpp"
+
 #include <fmt/format.h>
 
 #include "lib/base/text.hpp"
-#include "lib/report/text.hpp"
 
 namespace recalld {
 namespace {

@@ -33,7 +33,7 @@ void read_shard(const Entry& entry, InputConfig& input) {
   input.shard = parse_number<int>(parts.front());
   input.shards = parts.size() == 2 ? parse_number<int>(parts.back()).value_or(0) : 0;
   const bool valid = input.shard ? *input.shard >= 0 && *input.shard < input.shards : parts.front() == "ordinal";
-  if (!valid || input.shards < 1 || input.shards > 4096) {
+  if (!valid || input.shards < 1 || input.shards > most_shards) {
     entry.expected("k/n with k from 0 to n-1, such as 0/3; or ordinal/n, which takes k from the end of the host name");
   }
 }

@@ -2,8 +2,6 @@
 
 // The config file: the engine's settings, and what surrounds it.
 
-#include <array>
-
 #include "lib/settings/settings.hpp"
 
 namespace recalld {
@@ -59,6 +57,9 @@ struct InputConfig {
   bool operator==(const InputConfig&) const = default;
 };
 inline constexpr std::array<std::string_view, 4> input_kind_names{"zmq_pull", "zmq_sub", "kafka", "kafka_summaries"};
+constexpr std::string_view name_of(InputConfig::Kind kind) { return input_kind_names[static_cast<std::size_t>(kind)]; }
+/// Bound by a daemon whose config names no input.
+inline constexpr const char* default_endpoint = "tcp://127.0.0.1:19648";
 
 struct Security {
   std::string token_file;

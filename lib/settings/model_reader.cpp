@@ -65,7 +65,6 @@ Costs read_costs(const Entry& entry) {
 }  // namespace
 
 void read_model(const Entry& entry, ModelSettings& settings) {
-  static constexpr std::array<std::string_view, 3> score_types{"probability", "logit", "raw"};
   constexpr double largest = std::numeric_limits<double>::max();
   std::optional<Entry> wait;
   bool settle_given = false;
@@ -73,7 +72,7 @@ void read_model(const Entry& entry, ModelSettings& settings) {
       {"classes", [&](const Entry& value) { settings.classes = read_classes(value); }},
       {"positive", [&](const Entry& value) { settings.positive = read_class(value); }},
       {"score_type",
-       [&](const Entry& value) { settings.score_type = static_cast<ScoreType>(value.choice(score_types)); }},
+       [&](const Entry& value) { settings.score_type = static_cast<ScoreType>(value.choice(score_type_names)); }},
       {"threshold", [&](const Entry& value) { settings.threshold = value.number(-largest, largest); }},
       {"windows", [&](const Entry& value) { settings.windows = read_windows(value); }},
       {"wait", [&](const Entry& value) { settings.wait = wait.emplace(value).duration(1); }},

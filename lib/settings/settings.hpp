@@ -3,6 +3,7 @@
 // What the engine can be told. These are saved with its state, so that a log replays under the rules it was written
 // under.
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -20,6 +21,7 @@ struct ConfigError : std::runtime_error {
 };
 
 enum class ScoreType : std::uint8_t { probability, logit, raw };
+inline constexpr std::array<std::string_view, 3> score_type_names{"probability", "logit", "raw"};
 
 struct WindowSpec {
   enum class Kind : std::uint8_t { time, count, all };
@@ -103,6 +105,8 @@ inline constexpr std::uint64_t most_segment_names = 60;
 inline constexpr std::uint64_t most_predictions_per_id = 64;
 inline constexpr Millis longest_wait = 900 * day;
 inline constexpr std::size_t longest_name = 255;
+
+inline constexpr int most_shards = 4096;
 
 struct Settings {
   ModelSettings defaults;

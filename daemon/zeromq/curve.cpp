@@ -1,7 +1,8 @@
-#include "daemon/inputs/curve.hpp"
+#include "daemon/zeromq/curve.hpp"
 
 #include <fcntl.h>
-#include <zmq.h>
+
+#include <zmq.hpp>
 
 #include "daemon/system/file.hpp"
 #include "lib/base/text.hpp"
@@ -39,6 +40,13 @@ CurveKeys::CurveKeys(const InputConfig& input) {
     if (!line.empty() && !line.starts_with("# "))
       clients.insert(decode(line, input.curve_client_keys_file + ":" + std::to_string(number)));
   }
+}
+
+void CurveKeys::secure_client(zmq::socket_t& socket) const {
+  if (secret.empty()) return;
+  socket.set(zmq::sockopt::curve_serverkey, server);
+  socket.set(zmq::sockopt::curve_publickey, own_public);
+  socket.set(zmq::sockopt::curve_secretkey, secret);
 }
 
 void write_key_pair(const std::string& name) {

@@ -61,9 +61,4 @@ class Input {
   std::thread thread_;
 };
 
-std::unique_ptr<Input> open_zmq(const InputConfig& config, const std::shared_ptr<const Settings>& settings,
-                                Pipeline& pipeline);
-std::unique_ptr<Input> open_kafka(const InputConfig& config, const std::shared_ptr<const Settings>& settings,
-                                  Pipeline& pipeline);
-
 }  // namespace recalld

@@ -1,52 +1,11 @@
-#include "lib/engine/fleet.hpp"
+#include "lib/fleet/fleet.hpp"
 
 #include "lib/base/archive.hpp"
 #include "lib/base/names.hpp"
+#include "lib/fleet/shard_summary.hpp"
 
 namespace recalld {
 namespace {
-
-constexpr std::uint32_t summary_format = 1;
-
-struct ShardWindow {
-  WindowSpec spec;
-  std::string examples;
-  std::string predictions;
-
-  template <class Archive> void serialize(Archive& archive) { archive(spec, examples, predictions); }
-};
-
-struct ShardVersion {
-  std::string name;
-  std::vector<ShardWindow> windows;
-  Counters counters;
-  std::vector<Trail> trails;
-  std::string reference;
-  bool reference_is_learned = false;
-
-  template <class Archive> void serialize(Archive& archive) {
-    archive(name, windows, counters, trails, reference, reference_is_learned);
-  }
-};
-
-struct ShardModel {
-  Schema schema;
-  ModelSettings settings;
-  std::vector<ShardVersion> versions;
-
-  template <class Archive> void serialize(Archive& archive) {
-    archive(schema.class_names, schema.classes, schema.positive, schema.segments, settings, versions);
-  }
-};
-
-struct ShardSummary {
-  int shard = 0;
-  int shards = 0;
-  Instant time = 0;
-  std::map<std::string, ShardModel> models;
-
-  template <class Archive> void serialize(Archive& archive) { archive(shard, shards, time, models); }
-};
 
 /// The fleet's own numbering and drop tests for one model.
 struct FleetModel {
@@ -86,33 +45,6 @@ struct Part {
     return found == model->versions.end() ? nullptr : &*found;
   }
 };
-
-/// Throws unless every id in it has a name, so that readers need not check.
-void check(const ShardModel& model) {
-  const Schema& schema = model.schema;
-  const Renumbering ids{std::vector<ClassId>(schema.class_names.size()),
-                        std::vector<SegmentId>(schema.segments.size())};
-  const auto whole = [](const std::string& entry) {
-    return !entry.empty() && static_cast<unsigned char>(entry[0]) < entry.size();
-  };
-  const auto named = [&](ClassId id) { return id < schema.class_names.size(); };
-  if (!std::ranges::all_of(schema.segments, whole) || !std::ranges::all_of(schema.classes, named) ||
-      (schema.binary() && !named(schema.positive))) {
-    throw FormatError("a summary's names are not whole");
-  }
-  for (const auto& version : model.versions) {
-    Summary sink;
-    for (const auto& window : version.windows) {
-      for (const auto* packed : {&window.examples, &window.predictions})
-        Summary{}.merge(Summary::unpack(*packed), bins::reading, &ids);
-    }
-    if (!version.reference.empty()) sink.merge(Summary::unpack(version.reference), bins::reading, &ids);
-    ids.merge(sink.overall.confusion, version.counters.examples);
-    ids.merge(sink.overall.confusion, version.counters.retractions);
-    if (std::max(version.counters.predictions.size(), version.trails.size()) > schema.class_names.size())
-      throw FormatError("a summary counts a class that has no name");
-  }
-}
 
 Schema merged_schema(const std::string& name, const FleetModel& model, const std::vector<Part>& parts) {
   Schema schema{name,     model.classes.all(),  {},
@@ -194,31 +126,6 @@ std::map<ClassId, std::vector<std::pair<double, bool>>> new_positives(FleetModel
 
 }  // namespace
 
-std::string summarize_shard(const View& view, int shard, int shards) {
-  ShardSummary summary{shard, shards, view.now, {}};
-  for (const ModelView& model : view.models) {
-    ShardModel& out = summary.models[model.schema->model] = {*model.schema, *model.schema->settings, {}};
-    out.settings.reference.clear();
-    for (const VersionView& version : model.versions) {
-      const Reference* reference = version.yardsticks.labelled_reference();
-      out.versions.push_back({version.name,
-                              {},
-                              *version.counters,
-                              *version.trails,
-                              reference != nullptr ? reference->summary().pack(bins::step) : "",
-                              reference != nullptr && reference->source() == Reference::Source::learned});
-      for (const auto& window : version.windows) {
-        if (window.examples.spec.kind == WindowSpec::Kind::count) continue;
-        out.versions.back().windows.push_back({window.examples.spec, window.examples.summary().pack(bins::fine),
-                                               window.predictions.summary().pack(bins::step)});
-      }
-    }
-  }
-  std::string bytes;
-  Writer{bytes}(summary_format, summary);
-  return bytes;
-}
-
 struct Fleet::State {
   std::map<int, ShardSummary> shards;
   std::map<std::string, FleetModel> models;
@@ -238,19 +145,12 @@ Fleet::Fleet() : state_(std::make_unique<State>()) {}
 Fleet::~Fleet() = default;
 
 void Fleet::receive(std::string_view bytes) {
-  Reader reader{bytes};
-  if (reader.varint() != summary_format)
-    throw FormatError("it is of another format; run one version of recalld on the shards and the merger");
-  ShardSummary summary;
-  reader(summary);
-  if (summary.shard < 0 || summary.shard >= summary.shards || summary.shards > 4096)
-    throw FormatError("its shard number is not valid");
+  ShardSummary summary = read_shard_summary(bytes);
   // After the number of shards has changed, only the newer fleet counts.
   for (const auto& [number, other] : state_->shards) {
     if (other.shards != summary.shards && other.time > summary.time) return;
   }
   for (const auto& [name, model] : summary.models) {
-    check(model);
     FleetModel& own = state_->models[name];
     for (const auto& class_name : model.schema.class_names) own.classes.intern(class_name);
     for (const auto& entry : model.schema.segments) own.segments.intern(entry);

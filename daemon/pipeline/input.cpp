@@ -1,4 +1,4 @@
-#include "daemon/inputs/input.hpp"
+#include "daemon/pipeline/input.hpp"
 
 #include "lib/event/decoder.hpp"
 

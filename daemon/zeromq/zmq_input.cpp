@@ -1,3 +1,5 @@
+#include "daemon/zeromq/zmq_input.hpp"
+
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -5,10 +7,9 @@
 #include <filesystem>
 #include <zmq_addon.hpp>
 
-#include "daemon/inputs/curve.hpp"
-#include "daemon/inputs/input.hpp"
 #include "daemon/system/log.hpp"
 #include "daemon/system/process.hpp"
+#include "daemon/zeromq/curve.hpp"
 #include "lib/base/text.hpp"
 #include "lib/event/decoder.hpp"
 
@@ -99,11 +100,7 @@ class ZmqInput final : public Input {
   }
 
   void connect() {
-    if (!keys_.secret.empty()) {
-      socket_.set(zmq::sockopt::curve_serverkey, keys_.server);
-      socket_.set(zmq::sockopt::curve_publickey, keys_.own_public);
-      socket_.set(zmq::sockopt::curve_secretkey, keys_.secret);
-    }
+    keys_.secure_client(socket_);
     if (config().topics.empty()) socket_.set(zmq::sockopt::subscribe, "");
     for (const auto& topic : config().topics) socket_.set(zmq::sockopt::subscribe, topic);
     if (zmq_socket_monitor(socket_.handle(), "inproc://monitor", ZMQ_EVENT_DISCONNECTED | ZMQ_EVENT_CONNECT_RETRIED) !=
@@ -120,10 +117,9 @@ class ZmqInput final : public Input {
   void authenticate(const std::vector<zmq::message_t>& request) {
     const std::lock_guard lock{keys_mutex_};
     const bool known = request.size() == 7 && keys_.clients.contains(request[6].to_string());
-    if (!known && steady_time() >= quiet_until_) {
+    if (!known && refusals_.allows()) {
       log::warning(address() + ": refused a client at " + shown(request.at(3).to_string_view()) +
                    " whose CURVE key is not listed");
-      quiet_until_ = steady_time() + (10 * second);
     }
     const std::array<std::string_view, 6> reply{"1.0", request.at(1).to_string_view(), known ? "200" : "400", "", "",
                                                 ""};
@@ -197,7 +193,7 @@ class ZmqInput final : public Input {
   CurveKeys keys_;
   bool in_message_ = false;
   std::optional<Millis> broken_at_;
-  Millis quiet_until_ = 0;
+  log::Throttle refusals_;
 };
 
 }  // namespace

@@ -4,9 +4,6 @@
 
 namespace recalld {
 
-/// What a shard publishes: its time and `all` windows, counters and drop test trails, with the names behind their ids.
-std::string summarize_shard(const View& view, int shard, int shards);
-
 /// Merges the summaries of shards into one view, and runs the drop test on all their positives together.
 class Fleet {
  public:

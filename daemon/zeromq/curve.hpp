@@ -5,12 +5,19 @@
 
 #include "lib/settings/config.hpp"
 
+namespace zmq {
+class socket_t;
+}  // namespace zmq
+
 namespace recalld {
 
 /// CURVE keys, as their 32 bytes. Reading throws ConfigError, and never shows a secret.
 struct CurveKeys {
   /// All empty for an input without CURVE.
   explicit CurveKeys(const InputConfig& input);
+
+  /// For a socket that is about to connect. Does nothing without keys.
+  void secure_client(zmq::socket_t& socket) const;
 
   std::string secret;
   std::string own_public;
