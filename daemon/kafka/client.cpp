@@ -1,6 +1,8 @@
 #include "daemon/kafka/client.hpp"
 
+#include <future>
 #include <span>
+#include <thread>
 
 #include "daemon/system/file.hpp"
 #include "lib/base/text.hpp"
@@ -27,6 +29,8 @@ Properties with_defaults(rd_kafka_type_t type, Properties properties) {
                      {"queued.min.messages", "1000000"}});
   properties["enable.auto.commit"] = properties["enable.auto.offset.store"] = "false";
   properties["enable.partition.eof"] = "true";
+  // The group is never joined, so this is only how long a commit may wait for its coordinator, and hold up a stop.
+  properties["session.timeout.ms"] = "1000";
   return properties;
 }
 
@@ -68,8 +72,15 @@ Client::Client(rd_kafka_type_t type, const Properties& properties) {
   if (type == RD_KAFKA_CONSUMER) rd_kafka_poll_set_consumer(handle_);
 }
 
-// Closing would wait for a group that it never joined, and for brokers that may be away.
-Client::~Client() { rd_kafka_destroy_flags(handle_, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE); }
+Client::~Client() {
+  // Closing would wait for a group that it never joined. Even so, librdkafka waits minutes for the answer to a commit
+  // from a broker that hangs. Clients end only with the process, which need not wait that long.
+  std::packaged_task<void()> destroy{
+      [handle = handle_] { rd_kafka_destroy_flags(handle, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE); }};
+  const auto destroyed = destroy.get_future();
+  std::thread{std::move(destroy)}.detach();
+  destroyed.wait_for(std::chrono::seconds{3});
+}
 
 void Client::on_error(rd_kafka_t* /*handle*/, int code, const char* reason, void* self) {
   auto& client = *static_cast<Client*>(self);

@@ -1,6 +1,8 @@
 """librdkafka's mock cluster on loopback, with kcat as a client that shares no code of ours."""
 
+import contextlib
 import json
+import signal
 import subprocess
 
 from harness import BUILD
@@ -25,11 +27,20 @@ class KafkaCluster:
         print(state, file=self._process.stdin, flush=True)
         assert self._process.stdout.readline() == "ok\n"
 
-    def produce(self, topic, events):
+    @contextlib.contextmanager
+    def frozen(self):
+        """Its connections stay open, and nothing is answered."""
+        self._process.send_signal(signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            self._process.send_signal(signal.SIGCONT)
+
+    def produce(self, topic, events, partitioner="murmur2_random"):
         """Events are keyed by id. Text goes as it is; it and events with no id are spread by their position."""
         records = (f"{event.get('id', n)}\t{json.dumps(event)}\n" if isinstance(event, dict) else f"{n}\t{event}\n"
                    for n, event in enumerate(events))
-        self._kcat(topic, "-P", "-K", "\t", "-X", "partitioner=murmur2_random", input="".join(records))
+        self._kcat(topic, "-P", "-K", "\t", "-X", f"partitioner={partitioner}", input="".join(records))
 
     def partitions_by_key(self, topic):
         return dict(line.split() for line in self._kcat(topic, "-C", "-e", "-q", "-f", "%k %p\n").splitlines())

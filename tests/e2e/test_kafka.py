@@ -1,4 +1,8 @@
+import re
+import socket
 import time
+
+import pytest
 
 from harness import ALL
 from oracle import Truth
@@ -75,6 +79,30 @@ def test_no_default_applies_because_one_topic_of_a_backlog_was_read_first(kafka,
     assert metrics.value("recalld_join_results_total", result="defaulted") == 0
 
 
+@pytest.mark.parametrize("outage", ["down", "frozen"])
+def test_a_stop_does_not_wait_for_a_commit_that_no_broker_takes(kafka, serve, outage):
+    cluster = kafka(1, "events")
+    cluster.produce("events", binary(10))
+    daemon = serve(cluster.input("events"))
+    daemon.wait_for_events(10)
+    time.sleep(0.5)  # The first commit is made at once, and the next two seconds later.
+    cluster.produce("events", binary(10))
+    daemon.wait_for_events(20)
+    if outage == "down":
+        cluster.switch("down")
+    with cluster.frozen():
+        time.sleep(2.5)
+        daemon.stop()
+
+
+def test_topics_with_different_partitioners_are_diagnosed(kafka, serve):
+    cluster = kafka(4, "predictions", "outcomes")
+    predictions, outcomes = apart(binary(1_000))
+    cluster.produce("predictions", predictions)
+    cluster.produce("outcomes", outcomes, partitioner="consistent")
+    serve(cluster.input("predictions", "outcomes", shard="0/2")).wait_for_log("outcomes by CRC32, predictions by murmur2")
+
+
 def assert_gives_up(daemon, *words):
     status, log = daemon.fail_to_start()
     assert status in (1, 2)
@@ -98,3 +126,28 @@ def test_a_changed_number_of_shards_is_refused(kafka, serve):
     daemon.stop()
     daemon.configure(cluster.input("events", shard="0/3"))
     assert_gives_up(daemon, "0/2", "0/3")
+
+
+def test_an_expired_offset_is_refused_until_a_reset_is_asked_for(kafka, serve):
+    cluster = kafka(1, "events")
+    cluster.produce("events", binary(10))
+    daemon = serve(cluster.input("events"))
+    daemon.wait_for_events(10)
+    daemon.stop()
+    # The mock cluster keeps 5 MiB of a partition.
+    cluster.produce("events", [{**example, "note": "x" * 100_000} for example in binary(100)])
+    assert_gives_up(daemon, "expired", "auto.offset.reset")
+    daemon.configure(cluster.input("events", properties={"auto.offset.reset": "earliest"}))
+    daemon.start()
+    daemon.wait_until(lambda page: page.total("recalld_events_total") > 10)
+
+
+def test_a_shard_number_comes_from_the_host_name(kafka, serve):
+    host = socket.gethostname().split(".")[0]
+    ordinal = re.search(r"\d*$", host)[0]
+    daemon = serve(kafka(2, "events").input("events", shard="ordinal/2"), start=False)
+    if ordinal and int(ordinal) < 2:
+        daemon.start()
+        daemon.wait_until(lambda page: page.select("recalld_kafka_lag_records", partition=int(ordinal)))
+    else:
+        assert_gives_up(daemon, host, "from 0 to 1")
