@@ -101,8 +101,10 @@ class Expectation {
   double other_doubt_ = 0;
 };
 
-/// Sums guesses, taken as independent.
+/// Sums the guesses of classes.
 struct Guesses {
+  /// The most that the variance of the sum can be, over the sum of the variances.
+  double dependence = 1;
   Guess sum;
   double count = 0;
 
@@ -113,7 +115,7 @@ struct Guesses {
   }
   [[nodiscard]] std::optional<Interval> over(double divisor) const {
     if (count == 0) return std::nullopt;
-    return normal(std::clamp(sum.value / divisor, 0.0, 1.0), sum.variance / (divisor * divisor), 0, 1);
+    return normal(std::clamp(sum.value / divisor, 0.0, 1.0), dependence * sum.variance / (divisor * divisor), 0, 1);
   }
   [[nodiscard]] std::optional<Interval> mean() const { return over(count); }
 };
@@ -143,9 +145,11 @@ Estimates estimate(const Reference& reference, const Summary& predictions, std::
   Average stability;
   Guesses accuracy;
   Guesses precision;
-  Guesses recall;
-  Guesses f1;
-  Guesses auc;
+  // A case is flagged for one class only, but its label moves these for all. The rows of a one-hot label's covariance
+  // sum to 0, so it is at most twice its diagonal.
+  Guesses recall{positive == no_class ? 2.0 : 1.0};
+  Guesses f1 = recall;
+  Guesses auc = recall;
   for (const ClassId id : classes) {
     const Reference::Scores* normal = reference.scores(id, positive);
     if (normal == nullptr || (positive != no_class && id != positive)) continue;

@@ -64,42 +64,69 @@ TEST_CASE("no reference is learned from flagged cases alone, or from defaults") 
   CHECK(std::isnan(defaults.get("estimated_recall")));
 }
 
-void check_coverage(std::string_view name, const Average& covered) {
+void check_coverage(std::string_view name, const Average& covered, double most = 0.97) {
   const double share = covered.value().value_or(0);
   MESSAGE(fmt::format("{}: covered {:.3f}", name, share));
   CHECK(share >= 0.93);
-  CHECK(share <= 0.97);
+  CHECK(share <= most);
 }
 
 double covers(const std::optional<Interval>& interval, Figure truth) {
   return interval && truth >= interval->lower && truth <= interval->upper ? 1 : 0;
 }
 
-TEST_CASE("the estimates' intervals cover what the labels later show") {
+/// How often the intervals of accuracy, precision, recall, F1 and AUC cover what the labels later show.
+void check_estimates(std::span<const ClassId> classes, std::uint64_t runs, double most,
+                     const std::function<Example(Dice&, bool shifted)>& draw_one) {
+  const ClassId positive = classes.size() == 2 ? 1 : no_class;
   std::array<Average, 5> covered;
-  for (std::uint64_t seed = 0; seed < 800; ++seed) {
+  for (std::uint64_t seed = 0; seed < runs; ++seed) {
     Dice dice{seed};
     Summary reference;
     Summary predictions;
     Summary examples;
-    for (int index = 0; index < 5000; ++index) reference.add(draw(dice, 0), Subject::examples);
+    for (int index = 0; index < 5000; ++index) reference.add(draw_one(dice, false), Subject::examples);
     for (int index = 0; index < 2000; ++index) {
-      const Example one = draw(dice, -0.5);
+      const Example one = draw_one(dice, true);
       predictions.add(one, Subject::predictions);
       examples.add(one, Subject::examples);
     }
     const Estimates estimates =
-        estimate({std::make_shared<Summary>(reference), Reference::Source::file}, predictions, two_classes, 1);
-    const Decisions realized{examples.overall.confusion, two_classes};
+        estimate({std::make_shared<Summary>(reference), Reference::Source::file}, predictions, classes, positive);
+    const Decisions realized{examples.overall.confusion, classes};
+    Average auc;
+    for (const ClassId id : positive == no_class ? classes : classes.last(1))
+      auc.add(examples.ranking(id, positive).auc());
     covered[0].add(covers(estimates.accuracy, realized.accuracy.value()));
-    covered[1].add(covers(estimates.precision, realized.precision(1)));
-    covered[2].add(covers(estimates.recall, realized.recall(1)));
-    covered[3].add(covers(estimates.f1, realized.f1(1)));
-    covered[4].add(covers(estimates.roc_auc, Ranking{examples.overall.histogram}.auc()));
+    covered[1].add(covers(estimates.precision, realized.precision(positive)));
+    covered[2].add(covers(estimates.recall, realized.recall(positive)));
+    covered[3].add(covers(estimates.f1, realized.f1(positive)));
+    covered[4].add(covers(estimates.roc_auc, auc.value()));
   }
   std::size_t index = 0;
   for (const char* name : {"accuracy", "precision", "recall", "f1", "roc_auc"})
-    check_coverage(name, covered.at(index++));
+    check_coverage(fmt::format("{} classes, {}", classes.size(), name), covered.at(index++), most);
+}
+
+TEST_CASE("the estimates' intervals cover what the labels later show") {
+  check_estimates(two_classes, 800, 0.97, [](Dice& dice, bool shifted) { return draw(dice, shifted ? -0.5 : 0); });
+}
+
+TEST_CASE("so do those of a model with more classes, which err on the wide side") {
+  constexpr std::array<ClassId, 4> classes{0, 1, 2, 3};
+  std::array<double, classes.size()> scores{};
+  check_estimates(classes, 400, 0.995, [&](Dice& dice, bool shifted) {
+    double total = 0;
+    for (double& score : scores) total += score = std::exp((shifted ? 1.4 : 2) * dice.normal());
+    for (double& score : scores) score /= total;
+    Example one;
+    one.scores = scores;
+    one.predicted = static_cast<ClassId>(std::ranges::max_element(scores) - scores.begin());
+    one.actual = 0;
+    for (double left = dice.uniform() - scores[0]; left > 0 && one.actual < classes.back();)
+      left -= scores.at(++one.actual);
+    return one;
+  });
 }
 
 Comparison compare_with_noisier(Dice& dice, int count) {
