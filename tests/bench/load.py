@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ from serve import Daemon, check_counted, serve
 
 LINES_PER_FRAME = 256
 TOPIC = "events"
+_ROUNDS = 5
 _FILL_PART = 2_000_000  # The sender holds its whole file in memory.
 _PARTITION_BYTES = 1 << 20  # The mock cluster forgets all but 5 MiB of a partition, and keys and headers count too.
 
@@ -28,6 +29,12 @@ class Result(NamedTuple):
     @property
     def rate(self) -> float:
         return self.events / self.seconds
+
+
+def medians(runs: Mapping[str, Callable[[], Result]]) -> dict[str, Result]:
+    """Takes the runs in turn, several times over, so that a slow spell of the machine falls on all alike."""
+    rounds = [{name: run() for name, run in runs.items()} for _ in range(_ROUNDS)]
+    return {name: sorted((one[name] for one in rounds), key=lambda result: result.rate)[_ROUNDS // 2] for name in runs}
 
 
 def release(senders: Sequence[Process]) -> None:

@@ -1,21 +1,32 @@
 """Ingest from librdkafka's mock cluster, beside a bare consume loop."""
 
+from functools import partial
+
 import load
 import report
 from harness import Bench, BenchError, measure
-from inputs import write_pairs
+from inputs import Events, write_pairs
+
+
+def _bare_loop(bench: Bench, brokers: str, events: Events) -> load.Result:
+    records, seconds = map(float, measure(bench.load, "kafka-consume", brokers, load.TOPIC, events.lines).output.split())
+    if records != events.lines:
+        raise BenchError(f"the bare loop read {records:,.0f} records of {events.lines:,}")
+    return load.Result(records, events.size, seconds)
+
+
+def _daemon(bench: Bench, brokers: str, events: Events) -> load.Result:
+    with bench.scratch() as scratch:
+        return load.consume(scratch, brokers, events)
 
 
 def run(bench: Bench) -> None:
     events = write_pairs(bench.folder, bench.size(500_000))
     with load.kafka_topic(bench, events) as brokers:
-        loop = measure(bench.load, "kafka-consume", brokers, load.TOPIC, events.lines)
-        records, seconds = map(float, loop.output.split())
-        if records != events.lines:
-            raise BenchError(f"the bare loop read {records:,.0f} records of {events.lines:,}")
-        ours = load.consume(bench, brokers, events)
+        results = load.medians({"Bare consume loop": partial(_bare_loop, bench, brokers, events),
+                                "recalld": partial(_daemon, bench, brokers, events)})
     report.table(f"Kafka (mock cluster): {events.lines:,} records", "Consumer", "Events/s")
-    report.row("Bare consume loop", report.rate(records / seconds))
-    report.row("recalld", report.rate(ours.rate))
+    for name, result in results.items():
+        report.row(name, report.rate(result.rate))
     report.targets()
-    report.at_least("Speed, against the bare loop", ours.rate * seconds / records, 0.7)
+    report.at_least("Speed, against the bare loop", results["recalld"].rate / results["Bare consume loop"].rate, 0.7)

@@ -2,6 +2,7 @@
 
 import sys
 import time
+from functools import partial
 
 import load
 import report
@@ -29,26 +30,23 @@ def _daemon(bench: Bench, events: Events, lines_per_frame: int, state: bool) -> 
         return load.push(scratch, daemon, [events], lines_per_frame)
 
 
-def _row(name: str, lines_per_frame: int, result: load.Result) -> float:
-    report.row(name, str(lines_per_frame), report.number(result.events), report.rate(result.rate))
-    return result.rate
-
-
 def run(bench: Bench) -> None:
-    events = write_pairs(bench.folder, bench.size(2_000_000))
-    report.table(f"ZeroMQ: UUID ids, {events.lines // 8:,} waiting",
-                 "Receiver", "Lines per frame", "Events", "Events/s")
-    bare, on, off = {}, {}, {}
+    events, few = (write_pairs(bench.folder, bench.size(count)) for count in (2_000_000, 150_000))
     batched = load.LINES_PER_FRAME
-    for lines in (batched, 1):
-        bare[lines] = _row("Bare receive loop", lines, _peer(bench, [bench.load, "receive"], events, lines))
-        on[lines] = _row("recalld", lines, _daemon(bench, events, lines, state=True))
-        off[lines] = _row("recalld --no-state", lines, _daemon(bench, events, lines, state=False))
-    few = write_pairs(bench.folder, bench.size(150_000))
-    river = _row(f"River monitor, {few.lines // 8:,} waiting", batched,
-                 _peer(bench, [sys.executable, HERE / "peers" / "river_monitor.py"], few, batched))
+    bare_loop: list[object] = [bench.load, "receive"]
+    results = load.medians({
+        "Bare receive loop": partial(_peer, bench, bare_loop, events, batched),
+        "recalld": partial(_daemon, bench, events, batched, state=True),
+        "recalld --no-state": partial(_daemon, bench, events, batched, state=False),
+        "River monitor": partial(_peer, bench, [sys.executable, HERE / "peers" / "river_monitor.py"], few, batched),
+        "Bare receive loop, one per frame": partial(_peer, bench, bare_loop, events, 1),
+        "recalld, one per frame": partial(_daemon, bench, events, 1, state=True)})
+    report.table(f"ZeroMQ: UUID ids, {batched} lines per frame", "Receiver", "Events", "Events/s")
+    for name, result in results.items():
+        report.row(name, report.number(result.events), report.rate(result.rate))
+    bare, ours, stateless, river, bare_singly, ours_singly = (result.rate for result in results.values())
     report.targets()
-    report.at_least("Batched, against River", on[batched] / river, 30)
-    report.at_least("Batched, against the bare loop", on[batched] / bare[batched], 1 / 3)
-    report.at_least("One per frame, against the bare loop", on[1] / bare[1], 0.5)
-    report.at_least("Batched, state on against off", on[batched] / off[batched], 0.8)
+    report.at_least("Batched, against River", ours / river, 30)
+    report.at_least("Batched, against the bare loop", ours / bare, 1 / 3)
+    report.at_least("One per frame, against the bare loop", ours_singly / bare_singly, 0.5)
+    report.at_least("Batched, state on against off", ours / stateless, 0.8)
