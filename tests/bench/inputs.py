@@ -14,7 +14,7 @@ Array = Any  # One row for each event: numbers, or the bytes of a piece of text.
 
 CSV_HEADER = b"model,id,score,version,actual\n"
 _CHUNK_BYTES = 2 << 20
-_FIRST_TIME = np.datetime64("2024-01-01T00:00:00")
+_FIRST_TIME = np.datetime64("now", "ms") - np.timedelta64(50, "m")
 
 
 @functools.cache
@@ -72,7 +72,7 @@ class Shape:
     first_segment_value: int = 0
     ignored_features: int = 0  # 20 bytes each.
     weights: bool = False
-    times: bool = False  # ISO 8601, one second apart.
+    times: bool = False  # ISO 8601, a millisecond apart from 50 minutes ago, so that they fall in past steps.
     period: tuple[int, int] | None = None  # Unix times in milliseconds, at random between these.
     nested: bool = False  # Where NESTED_FIELDS says.
     bad: bool = False
@@ -103,7 +103,7 @@ class Shape:
         id = [b'"id":"', *_uuid(index), b'"']
         pieces = [b'{"model":"', *self._model(index), b'",', *([b'"request":{', *id, b"}"] if self.nested else id)]
         if self.times:
-            pieces += [b',"time":"', _bytes((_FIRST_TIME + index).astype("S19")), b'Z"']
+            pieces += [b',"time":"', _bytes((_FIRST_TIME + index).astype("S23")), b'Z"']
         if self.period:
             start, end = self.period
             pieces += [b',"time":', _digits(start + _choice(index, 9, end - start), 4)[:, 3:]]

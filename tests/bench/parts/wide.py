@@ -113,7 +113,7 @@ WORKLOADS = {
     "segments": _shaped("5 segments of 100 values", 1_000_000, Shape(segments=5)),
     "weights": _shaped("Weights", 2_000_000, Shape(weights=True)),
     "settle": _shaped("`settle` of 1 s", 4_000_000, defaults={"settle": "1s"}),
-    "times": _shaped("ISO times", 1_000_000, Shape(times=True)),
+    "times": _shaped("ISO times, of a backlog", 1_000_000, Shape(times=True)),
     "nested": _shaped("Mapped and nested fields", 2_000_000, Shape(nested=True), fields=NESTED_FIELDS),
     "long-lines": _shaped("2 KB predictions, mostly ignored", 200_000, Shape(ignored_features=100)),
     "bad-lines": _shaped("Only bad lines", 1_000_000, Shape(bad=True)),
