@@ -100,7 +100,8 @@ def test_topics_with_different_partitioners_are_diagnosed(kafka, serve):
     predictions, outcomes = apart(binary(1_000))
     cluster.produce("predictions", predictions)
     cluster.produce("outcomes", outcomes, partitioner="consistent")
-    serve(cluster.input("predictions", "outcomes", shard="0/2")).wait_for_log("outcomes by CRC32, predictions by murmur2")
+    shard = serve(cluster.input("predictions", "outcomes", shard="0/2"))
+    shard.wait_for_log("outcomes by CRC32, predictions by murmur2")
 
 
 def assert_gives_up(daemon, *words):

@@ -9,7 +9,8 @@ from inputs import Events, write_pairs
 
 
 def _bare_loop(bench: Bench, brokers: str, events: Events) -> load.Result:
-    records, seconds = map(float, measure(bench.load, "kafka-consume", brokers, load.TOPIC, events.lines).output.split())
+    loop = measure(bench.load, "kafka-consume", brokers, load.TOPIC, events.lines)
+    records, seconds = map(float, loop.output.split())
     if records != events.lines:
         raise BenchError(f"the bare loop read {records:,.0f} records of {events.lines:,}")
     return load.Result(records, events.size, seconds)
