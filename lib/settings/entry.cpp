@@ -99,6 +99,12 @@ bool Entry::boolean() const {
   return value;
 }
 
+double Entry::number() const {
+  const auto value = parse_number(scalar());
+  if (!value || !std::isfinite(*value)) expected("a number");
+  return *value;
+}
+
 double Entry::number(double least, double most) const {
   const auto value = parse_number(scalar());
   if (!value || std::isnan(*value) || *value < least || *value > most)

@@ -31,6 +31,7 @@ class Entry {
   [[nodiscard]] std::vector<std::string> names() const;
   [[nodiscard]] std::string path() const;
   [[nodiscard]] bool boolean() const;
+  [[nodiscard]] double number() const;
   [[nodiscard]] double number(double least, double most) const;
   [[nodiscard]] std::uint64_t integer(std::uint64_t least, std::uint64_t most) const;
   [[nodiscard]] std::uint64_t bytes(std::uint64_t least, std::uint64_t most) const;

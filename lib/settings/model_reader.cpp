@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include <array>
-#include <limits>
 
 #include "lib/base/text.hpp"
 #include "lib/settings/entry.hpp"
@@ -65,7 +64,6 @@ Costs read_costs(const Entry& entry) {
 }  // namespace
 
 void read_model(const Entry& entry, ModelSettings& settings) {
-  constexpr double largest = std::numeric_limits<double>::max();
   std::optional<Entry> wait;
   bool settle_given = false;
   entry.read({
@@ -73,7 +71,7 @@ void read_model(const Entry& entry, ModelSettings& settings) {
       {"positive", [&](const Entry& value) { settings.positive = read_class(value); }},
       {"score_type",
        [&](const Entry& value) { settings.score_type = static_cast<ScoreType>(value.choice(score_type_names)); }},
-      {"threshold", [&](const Entry& value) { settings.threshold = value.number(-largest, largest); }},
+      {"threshold", [&](const Entry& value) { settings.threshold = value.number(); }},
       {"windows", [&](const Entry& value) { settings.windows = read_windows(value); }},
       {"wait", [&](const Entry& value) { settings.wait = wait.emplace(value).duration(1); }},
       {"settle",

@@ -30,6 +30,7 @@ BAD_CONFIGS = {
     "a duration in words": ("defaults: {wait: soon}", ["wait", "soon"]),
     "an unknown score type": ("models: {fraud: {score_type: odds}}", ["score_type", "odds", "logit"]),
     "a threshold that is no probability": ("defaults: {threshold: 1.5}", ["threshold", "1.5"]),
+    "a threshold that is no number": ("defaults: {threshold: high}", ["threshold", "high", "expected a number"]),
     "a default with no settle": ("defaults: {default_actual: 0}", ["default_actual", "settle"]),
     "a positive that is no class": ("defaults: {classes: [ham, spam], positive: eggs}", ["positive", "eggs"]),
     "broken YAML": ("defaults: {windows: [5m", []),
