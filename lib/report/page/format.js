@@ -1,5 +1,6 @@
 'use strict';
-/* exported known, percent, decimal, count, significant, points, signed, interval, duration, moment, bytes, ratio */
+/* exported known, percent, decimal, count, significant, points, signed, interval, duration, moment, bytes, ratio,
+   exampleCount */
 
 // The API leaves an undefined figure out. Every formatter shows that as a dash, never as zero.
 const known = value => Number.isFinite(value);
@@ -17,6 +18,7 @@ const percent = orDash(value => {
 const decimal = orDash(value => value.toFixed(3));
 const significant = orDash(value => FOUR_DIGITS.format(value));
 const count = orDash(value => (value < 100 ? FOUR_DIGITS : WHOLE).format(value));
+const exampleCount = (value = 0) => `${count(value)} ${value === 1 ? 'example' : 'examples'}`;
 
 function withSign(value, digits) {
   const size = Math.abs(value).toFixed(digits);

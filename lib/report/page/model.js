@@ -2,7 +2,7 @@
 /* global el, fill, show, stat, known, percent, decimal, count, significant, interval, linkTo, isBinary, isDropped,
    versionLabel, defaultVersion, defaultWindow, renderDrops, renderTimeline, renderConfusion, renderThreshold,
    renderCalibration, renderSegments, renderClasses, renderMissed, renderEstimates, renderPaired, renderCosts,
-   renderJoin */
+   renderJoin, exampleCount */
 /* exported renderModel */
 
 const NO_VERSION = {name: '', reference: {}, drop_tests: [], drops: [], missed: [], windows: []};
@@ -57,7 +57,7 @@ function summary({model, frame: {figures}}) {
   return [
     isBinary(model) ? `Positive class ${model.positive}` : `${count(model.classes.length)} classes`,
     isBinary(model) && known(model.threshold) && `threshold ${significant(model.threshold)}`,
-    `${count(figures.window_examples || 0)} examples`,
+    exampleCount(figures.window_examples),
     known(figures.majority_accuracy) && `commonest class ${percent(figures.majority_accuracy)}`,
     '95% intervals',
   ].filter(part => part).join(' · ');

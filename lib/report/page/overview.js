@@ -1,6 +1,6 @@
 'use strict';
 /* global byId, el, fill, note, stat, known, percent, decimal, count, interval, linkTo, isBinary, isDropped,
-   raisedTests, versionLabel, defaultVersion, defaultWindow, dropHeadline */
+   raisedTests, versionLabel, defaultVersion, defaultWindow, dropHeadline, exampleCount */
 /* exported renderOverview */
 
 const MAX_MODEL_CARDS = 60;
@@ -31,7 +31,7 @@ function modelFigures(model, version) {
     note([
       (version.name || others > 0) && versionLabel(version.name) + (others > 0 ? ` +${others}` : ''),
       `window ${frame.name}`,
-      `${count(figures.window_examples || 0)} examples`,
+      exampleCount(figures.window_examples),
     ].filter(part => part).join(' · ')),
   ];
 }
