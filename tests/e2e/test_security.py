@@ -1,7 +1,7 @@
-import contextlib
 """Who may talk to the daemon. Every request goes to a daemon that the test started on loopback."""
 
 import base64
+import contextlib
 import http.client
 import subprocess
 

@@ -69,7 +69,6 @@ void check_against_exact(const Histogram& histogram, Cases cases) {
 TEST_CASE("AUC and average precision hold for any shape and order of scores, merged or corrected") {
   for (const Shape& shape : shapes) {
     CAPTURE(std::string{shape.name});
-
     Cases cases = draw(shape);
     const auto add = [](Histogram& histogram, std::span<const Cases::value_type> some, double weight) {
       for (const auto& [score, actual] : some) histogram.add(score, actual == 1, weight, 4096);
