@@ -5,6 +5,7 @@
 
 #include <boost/algorithm/string/case_conv.hpp>
 #include <boost/algorithm/string/split.hpp>
+#include <boost/locale/utf.hpp>
 
 namespace recalld {
 
@@ -47,9 +48,22 @@ std::string joined(std::span<const std::string> parts, std::string_view before, 
 
 bool is_utf8(std::string_view text) { return simdjson::validate_utf8(text.data(), text.size()); }
 
-std::string shown(std::string_view text) {
-  constexpr std::size_t longest = 80;
-  return fmt::format("{:?}{}", text.substr(0, longest), text.size() > longest ? "..." : "");
+std::string shown(std::string_view text, std::size_t longest) {
+  namespace utf = boost::locale::utf;
+  std::string out = "\"";
+  const char* at = text.begin();
+  // A character at a time, because fmt aborts on text that ends inside one.
+  for (; at != text.end() && longest > 0; --longest) {
+    const char* start = at;
+    if (utf::is_valid_codepoint(utf::utf_traits<char>::decode(at, text.end()))) {
+      const std::string quoted = fmt::format("{:?}", std::string_view{start, at});
+      out.append(quoted, 1, quoted.size() - 2);
+    } else {
+      out += fmt::format("\\x{:02x}", static_cast<unsigned char>(*start));
+      at = start + 1;
+    }
+  }
+  return out + (at == text.end() ? "\"" : "\"...");
 }
 
 std::string shown_list(std::span<const std::string> texts, std::size_t most) {

@@ -52,8 +52,8 @@ std::vector<std::string> split(std::string_view text, char separator);
 std::string joined(std::span<const std::string> parts, std::string_view before = "", std::string_view between = "",
                    std::string_view after = "");
 bool is_utf8(std::string_view text);
-/// A user's text for a message: in quotes, on one line, and short.
-std::string shown(std::string_view text);
+/// Any bytes as UTF-8 for a message: in quotes, on one line, and cut after `longest` characters.
+std::string shown(std::string_view text, std::size_t longest = 80);
 /// The first few of a list, each as `shown` gives it.
 std::string shown_list(std::span<const std::string> texts, std::size_t most = 10);
 

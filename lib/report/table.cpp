@@ -13,7 +13,7 @@ constexpr std::size_t most_segment_rows = 15;
 
 /// A user's name, escaped only if it could disturb a terminal.
 std::string name_cell(std::string_view name) {
-  const std::string escaped = shown(name);
+  const std::string escaped = shown(name, longest_name);
   return escaped.size() == name.size() + 2 ? std::string{name} : escaped;
 }
 
