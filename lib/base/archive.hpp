@@ -52,8 +52,6 @@ class Writer : public cereal::OutputArchive<Writer, cereal::AllowEmptyClassElisi
   }
 
  private:
-  static constexpr std::size_t piece_size = 1 << 20;
-
   std::string* buffer_;
   ByteSink sink_;
 };
@@ -92,6 +90,12 @@ class Reader : public cereal::InputArchive<Reader, cereal::AllowEmptyClassElisio
     bytes(items.data(), items.size() * sizeof(Item));
   }
 
+  [[nodiscard]] bool at_end() {
+    if (rest_.empty() && source_) rest_ = source_();
+    return rest_.empty();
+  }
+  void skip_piece() { rest_ = {}; }
+
  private:
   std::uint64_t long_varint() {
     std::uint64_t value = 0;
@@ -105,10 +109,7 @@ class Reader : public cereal::InputArchive<Reader, cereal::AllowEmptyClassElisio
     throw FormatError("a number is too long");
   }
 
-  void refill() {
-    if (source_) rest_ = source_();
-    if (rest_.empty()) throw FormatError("the data ends early");
-  }
+  void refill() { require(!at_end(), "the data ends early"); }
 
   ByteSource source_;
   std::string_view rest_;

@@ -36,10 +36,12 @@ class Names {
 
   template <class Archive> void save(Archive& archive) const { archive(names_); }
   template <class Archive> void load(Archive& archive) {
-    std::vector<std::string> names;
-    archive(names);
     clear();
-    for (const auto& name : names) intern(name);
+    std::string name;
+    for (std::size_t count = archive.length(); count > 0; --count) {
+      archive(name);
+      intern(name);
+    }
   }
 
  private:

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -19,6 +20,9 @@ inline constexpr Millis day = 24 * hour;
 inline constexpr Instant no_time = -(std::int64_t{1} << 43);
 inline constexpr Instant end_of_time = (std::int64_t{1} << 43) - 1;
 
+/// Whether a stored time or length of time is in the range that sums of them cannot overflow from.
+constexpr bool is_plausible(Instant time) { return time >= no_time - 1 && time <= end_of_time; }
+
 /// All that the engine knows of time.
 struct Clock {
   Instant now = 0;
@@ -26,8 +30,25 @@ struct Clock {
   Millis uptime = 0;
   /// An input is behind, so a missing label may only be unread.
   bool catching_up = false;
+  /// How far `now` last leapt ahead of the uptime, and the uptime then. Time may have passed unseen, or the clock may
+  /// be wrong and come back. The engine works these out for itself.
+  Millis leap = 0;
+  Millis leapt_at = 0;
 
   template <class Archive> void serialize(Archive& archive) { archive(now, uptime, catching_up); }
+};
+
+/// The wall clock was set, and the times that it gave move with it.
+struct ClockShift {
+  Millis by = 0;
+  /// Only later times move, and none to before `earliest`.
+  Instant after = no_time;
+  Instant earliest = no_time + 1;
+
+  [[nodiscard]] constexpr Instant moved(Instant time) const {
+    return time > after ? std::clamp(std::min(time, end_of_time) + by, earliest, end_of_time) : time;
+  }
+  constexpr void move(Instant& time) const { time = moved(time); }
 };
 
 constexpr std::int64_t floor_to(std::int64_t value, std::int64_t unit) {

@@ -1,5 +1,6 @@
 #include "lib/engine/classes.hpp"
 
+#include "lib/base/bytes.hpp"
 #include "lib/base/text.hpp"
 
 namespace recalld {
@@ -99,6 +100,14 @@ std::string Classes::objection(const ModelSettings& settings, bool scored) const
   const std::string before = positive_ == no_class ? "" : names_[positive_];
   if (!scored || positive == before || (!named && settings.positive.empty()) || (!fixed_ && before.empty())) return "";
   return "its scores are those of the positive class " + shown(before) + ", which would change";
+}
+
+void Classes::check() const {
+  const auto is_class = [this](ClassId id) { return contains(id); };
+  require(is_class_.size() == names_.size() && names_.size() >= 2 && names_.size() < no_class &&
+              std::ranges::all_of(order_, is_class) && (positive_ == no_class || positive_ < names_.size()) &&
+              (!fixed_ || order_.size() >= 2),
+          "a model's classes disagree");
 }
 
 void Classes::configure(const ModelSettings& settings) {

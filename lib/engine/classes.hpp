@@ -38,10 +38,14 @@ class Classes {
 
   template <class Archive> void serialize(Archive& archive) {
     archive(names_, is_class_, order_, fixed_, positive_, wanted_positive_);
+    // A saved model starts with these, so bytes that are no model end here, before their lengths are believed.
+    if (Archive::is_loading::value) check();
   }
 
  private:
   void infer_positive();
+  /// Throws FormatError.
+  void check() const;
 
   Names names_;
   std::vector<std::uint8_t> is_class_;

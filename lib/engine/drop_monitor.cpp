@@ -82,6 +82,15 @@ void DropMonitor::accept(Instant now) {
   }
 }
 
+void DropMonitor::shift(const ClockShift& shift) {
+  for (DropTest& one : tests_) one.shift(shift);
+  for (Stretch& stretch : stretches_) shift.move(stretch.time);
+  for (Drop& drop : drops_) {
+    shift.move(drop.start);
+    shift.move(drop.end);
+  }
+}
+
 std::vector<DropTestView> DropMonitor::tests(const Schema& schema) const {
   std::vector<DropTestView> views;
   for (const ClassId id : schema.classes) {

@@ -18,6 +18,7 @@ class DropMonitor {
   [[nodiscard]] Figure baseline(ClassId id, const DropTest::Rule& rule) const;
   [[nodiscard]] bool raised(ClassId positive) const;
   void accept(Instant now);
+  void shift(const ClockShift& shift);
 
   [[nodiscard]] std::vector<DropTestView> tests(const Schema& schema) const;
   void fill(VersionView& view, const Schema& schema) const;
@@ -25,6 +26,7 @@ class DropMonitor {
   template <class Archive> void serialize(Archive& archive) {
     archive(tests_, trails_, raised_, drops_, stretches_, stretch_size_, position_);
   }
+  void check() const { require(trails_->size() == tests_.size(), "a version's drop tests disagree"); }
 
  private:
   struct Stretch {

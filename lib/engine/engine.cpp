@@ -23,12 +23,10 @@ const Clock& Engine::clock() const { return state_->world.clock; }
 const Settings& Engine::settings() const { return *state_->world.settings; }
 const Notes& Engine::notes() const { return state_->notes; }
 
-bool Engine::empty() const {
-  return std::ranges::none_of(state_->models, [](const auto& entry) { return entry.second->has_events(); });
-}
+bool Engine::empty() const { return state_->empty(); }
 
 Receipt Engine::run(const Command& command) {
-  state_->world.clock = command.clock;
+  state_->set_clock(command.clock);
   if (command.kind == Command::Kind::events) return state_->apply(command.batch);
   if (command.kind == Command::Kind::tick) state_->tick();
   if (command.kind == Command::Kind::configure) state_->configure(command.settings);
@@ -39,6 +37,13 @@ Receipt Engine::run(const Command& command) {
 
 void Engine::finish() {
   for (auto& [name, model] : state_->models) model->finish();
+}
+
+std::vector<std::string> Engine::model_names() const {
+  std::vector<std::string> names;
+  names.reserve(state_->models.size());
+  for (const auto& [name, model] : state_->models) names.push_back(name);
+  return names;
 }
 
 std::string Engine::objection(const Settings& settings) const {
@@ -88,6 +93,19 @@ std::map<std::string, std::string> Engine::hints() const {
   return hints;
 }
 
+bool Engine::State::empty() const {
+  return std::ranges::none_of(models, [](const auto& entry) { return entry.second->has_events(); });
+}
+
+void Engine::State::set_clock(const Clock& reading) {
+  // No time is stored yet, and the log may lack the ticks so far.
+  if (empty()) world.clock = reading;
+  const auto shift = clock_watch.follow(world.clock, reading, notes);
+  if (!shift) return;
+  for (auto& [name, model] : models) model->shift(*shift);
+  for (RecentRejection& recent : recent_rejections) shift->move(recent.time);
+}
+
 Model& Engine::State::add_model(const std::string& name) {
   auto& model = models[name] = std::make_unique<Model>(name, world);
   model->configure();
@@ -97,7 +115,7 @@ Model& Engine::State::add_model(const std::string& name) {
 void Engine::State::remove_model(const std::string& name) {
   if (sweeping == name) sweeping.reset();
   const auto entry = models.find(name);
-  entry->second->join().clear();
+  entry->second->join().forget();
   models.erase(entry);
 }
 

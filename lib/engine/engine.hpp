@@ -37,11 +37,16 @@ class Engine {
   /// No event has come, so time changes nothing.
   [[nodiscard]] bool empty() const;
 
+  /// The head and then each model, by name. Each of these parts ends with a piece of its own.
   void save(const ByteSink& sink) const;
+  void save_head(const ByteSink& sink) const;
+  void save_model(const std::string& name, const ByteSink& sink) const;
+  [[nodiscard]] std::vector<std::string> model_names() const;
   /// `size` is at least the number of bytes saved. Throws FormatError.
   static Engine load(const ByteSource& source, std::size_t size);
 
  private:
+  friend class EngineLoader;
   struct State;
   std::unique_ptr<State> state_;
 };

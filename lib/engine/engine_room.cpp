@@ -42,7 +42,8 @@ void Engine::State::start_sweep() {
 void Engine::State::make_room() {
   if (world.offline) return;
   for (int swept = 0; share(world.store.bytes, world) > (swept < sweep_budget ? make_room_above : 1); ++swept) {
-    if (!sweeping) start_sweep();
+    // A repair may have left the model out.
+    if (!sweeping || !models.contains(*sweeping)) start_sweep();
     if (!models.at(sweeping.value_or(""))->join().sweep()) sweeping.reset();
   }
 }

@@ -2,6 +2,7 @@
 
 // The inside of an Engine, for its own source files.
 
+#include "lib/engine/clock_watch.hpp"
 #include "lib/engine/engine.hpp"
 #include "lib/engine/model.hpp"
 
@@ -20,6 +21,8 @@ struct Engine::State {
   State(std::uint64_t key_seed, std::optional<Offline> offline)
       : seed(key_seed), world{.offline = std::move(offline)} {}
 
+  [[nodiscard]] bool empty() const;
+  void set_clock(const Clock& reading);
   Model& add_model(const std::string& name);
   void remove_model(const std::string& name);
   void configure(std::shared_ptr<const Settings> settings);
@@ -41,6 +44,7 @@ struct Engine::State {
 
   std::uint64_t seed;
   Surroundings world;
+  ClockWatch clock_watch;
   std::map<std::string, std::unique_ptr<Model>, std::less<>> models;
   std::map<std::pair<std::string, Reason>, std::uint64_t> rejected;
   std::deque<RecentRejection> recent_rejections;

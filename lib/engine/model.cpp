@@ -35,9 +35,9 @@ void Model::configure() {
       std::exchange(windows_, world_->offline ? std::vector{WindowSpec{"all"}} : settings_->windows);
   for (auto& version : versions_) {
     if (!version || first || old_windows == windows_) continue;
-    version->examples.reconfigure(windows_, now());
-    version->predictions.reconfigure(windows_, now());
-    if (version->pairs) version->pairs->reconfigure(windows_, now());
+    version->examples.reconfigure(windows_, clock());
+    version->predictions.reconfigure(windows_, clock());
+    if (version->pairs) version->pairs->reconfigure(windows_, clock());
   }
   threshold_ = settings_->effective_threshold();
   if (threshold_ && settings_->score_type == ScoreType::logit) threshold_ = std::log(*threshold_ / (1 - *threshold_));
@@ -126,8 +126,8 @@ std::optional<VersionId> Model::add_version(const std::string& name) {
   version.name = name;
   version.first_prediction = version.last_prediction = predictions_;
   version.predicted_at = version.active_at = world_->clock.uptime;
-  version.examples = {Subject::examples, windows_, now()};
-  version.predictions = {Subject::predictions, windows_, now()};
+  version.examples = {Subject::examples, windows_, clock()};
+  version.predictions = {Subject::predictions, windows_, clock()};
   version.predecessor = predecessor;
   choose_rival();
   return static_cast<VersionId>(id);
@@ -164,7 +164,7 @@ void Model::choose_rival() {
       version->pairs.reset();
     } else if (changed || !version->pairs) {
       // Pairs with an earlier rival must not be retracted from these.
-      version->pairs.emplace(Subject::pairs, windows_, now(), version->pairs ? now() + 1 : no_time);
+      version->pairs.emplace(Subject::pairs, windows_, clock(), version->pairs ? now() + 1 : no_time);
     }
   }
 }
@@ -179,10 +179,32 @@ void Model::age(std::ptrdiff_t& budget) {
   }
   for (auto& version : versions_) {
     if (!version || budget <= 0) continue;
-    for (Windows* windows : {&version->examples, &version->predictions, version->pairs ? &*version->pairs : nullptr}) {
-      if (windows != nullptr && windows->age(now())) budget -= step_cost;
-    }
+    version->for_each_windows([&](Windows& windows) { budget -= windows.age(clock()) ? step_cost : 0; });
   }
+}
+
+void Model::shift(const ClockShift& shift) {
+  join_.shift(shift);
+  for (Instant& time : last_event_) shift.move(time);
+  for (auto& version : versions_) {
+    if (!version) continue;
+    version->for_each_windows([&](Windows& windows) { windows.shift(shift, clock()); });
+    version->drops.shift(shift);
+    for (Miss& miss : version->missed) shift.move(miss.time);
+  }
+}
+
+void Model::check() {
+  segments_.check();
+  const auto has_version = [this](std::size_t id) { return id < versions_.size() && versions_[id]; };
+  require(versions_.size() <= most_versions && (!against_ || has_version(*against_)), "a model's versions disagree");
+  for (auto& version : versions_) {
+    if (!version) continue;
+    version->for_each_windows([this](Windows& windows) { windows.check(world_->settings->of(name_).windows); });
+    version->drops.check();
+    require(is_plausible(version->predicted_at) && is_plausible(version->active_at), "a version's age is out of range");
+  }
+  join_.check(has_version, classes_.names().size());
 }
 
 bool Model::accept(const std::optional<std::string>& name) {

@@ -37,6 +37,7 @@ class Model final : private JoinSink {
   bool add(Intake& intake);
   /// Ages the windows and retires quiet versions, as far as `budget` goes.
   void age(std::ptrdiff_t& budget);
+  void shift(const ClockShift& shift);
   /// False if it has no such version.
   bool accept(const std::optional<std::string>& version);
   void finish();
@@ -51,6 +52,8 @@ class Model final : private JoinSink {
     archive(classes_, segments_, versions_, join_, events_, last_event_, predictions_, keyless_, scored_, generation_,
             against_);
   }
+  /// Throws FormatError if what was loaded would lead outside its own lists.
+  void check();
 
  private:
   // Events, in model_intake.cpp. Each returns false once it has rejected the event.
@@ -98,6 +101,7 @@ class Model final : private JoinSink {
   // NOLINTEND(bugprone-unchecked-optional-access)
   [[nodiscard]] bool learns_reference(const Version& version) const;
   [[nodiscard]] const Limits& limits() const { return world_->settings->limits; }
+  [[nodiscard]] const Clock& clock() const { return world_->clock; }
   [[nodiscard]] Instant now() const { return world_->clock.now; }
 
   std::string name_;

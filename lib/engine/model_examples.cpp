@@ -12,13 +12,13 @@ std::uint16_t Model::count(const Example& example) {
   Version& version = version_of(example.version);
   version.active_at = world_->clock.uptime;
   version.counters.write().examples.add({example.actual, example.predicted}, Confusion::Cell::of(example.weight));
-  return version.examples.add(example, now());
+  return version.examples.add(example, clock());
 }
 
 void Model::retract(const Example& example, std::uint16_t hint) {
   Version& version = version_of(example.version);
   version.counters.write().retractions.add({example.actual, example.predicted}, Confusion::Cell::of(example.weight));
-  version.examples.remove(example, hint, now());
+  version.examples.remove(example, hint, clock());
 }
 
 void Model::reweigh(const Example& example, double weight) {
@@ -26,10 +26,10 @@ void Model::reweigh(const Example& example, double weight) {
   Counters& counters = version.counters.write();
   (weight > example.weight ? counters.examples : counters.retractions)
       .add({example.actual, example.predicted}, Confusion::Cell::of(std::abs(weight - example.weight)));
-  version.examples.adjust(example, -1, now());
+  version.examples.adjust(example, -1, clock());
   Example reweighed = example;
   reweighed.weight = weight;
-  if (weight > 0) version.examples.adjust(reweighed, 1, now());
+  if (weight > 0) version.examples.adjust(reweighed, 1, clock());
 }
 
 void Model::pair(const Example& example, const Example& rival, bool add) {
@@ -40,9 +40,9 @@ void Model::pair(const Example& example, const Example& rival, bool add) {
   pair.rival = rival.predicted;
   pair.loss_difference = log_loss(example) - log_loss(rival);
   if (add) {
-    pairs->add(pair, now());
+    pairs->add(pair, clock());
   } else {
-    pairs->remove(pair, std::nullopt, now());
+    pairs->remove(pair, std::nullopt, clock());
   }
 }
 

@@ -73,7 +73,7 @@ bool Model::add(Intake& intake) {
     version.predicted_at = version.active_at = world_->clock.uptime;
     if (arrival == Join::Arrival::fresh) {
       if (example.predicted != no_class) version.counters.write().add_predictions(example.predicted, 1);
-      version.predictions.add(example, now());
+      version.predictions.add(example, clock());
       version.learner.predicted(example);
     }
     kind = example.actual == no_class ? EventKind::prediction : EventKind::example;

@@ -33,6 +33,7 @@ class Segments {
   [[nodiscard]] const std::vector<std::string>& entries() const { return entries_.all(); }
 
   template <class Archive> void serialize(Archive& archive) { archive(entries_, values_); }
+  void check() const { require(std::ranges::all_of(entries(), is_segment_entry), "a segment's name is not whole"); }
 
  private:
   Names entries_;

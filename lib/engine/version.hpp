@@ -32,6 +32,12 @@ struct Version {
   std::optional<Period> period;
   std::uint64_t passed = 0;
 
+  template <class Visit> void for_each_windows(const Visit& visit) {
+    visit(examples);
+    visit(predictions);
+    if (pairs) visit(*pairs);
+  }
+
   template <class Archive> void serialize(Archive& archive) {
     archive(name, first_prediction, last_prediction, predicted_at, active_at, predecessor, examples, predictions, pairs,
             counters, drops, learner);

@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "lib/base/bytes.hpp"
 #include "lib/base/time.hpp"
 #include "lib/event/rejection.hpp"
 
@@ -34,6 +35,9 @@ static_assert(sizeof(Event) == 32);
 
 /// How a line gave its `scores`. It is this wide so that `Details` has no padding to log.
 enum class ScoreForm : std::uint32_t { by_position, by_name, ranked_list };  // NOLINT(performance-enum-size)
+
+inline constexpr double least_weight = 1e-9;
+inline constexpr double most_weight = 1e9;
 
 /// What most events lack.
 struct Details {
@@ -106,10 +110,16 @@ struct Batch {
     archive.plain(details);
     archive.plain(runs);
   }
+  /// Throws FormatError if what was loaded would lead outside its own lists.
+  void check() const;
 };
 
 inline void spell_segment(std::string& entry, std::string_view name, std::string_view value) {
   entry.assign(1, static_cast<char>(name.size())).append(name).append(value);
+}
+
+inline bool is_segment_entry(std::string_view entry) {
+  return !entry.empty() && static_cast<unsigned char>(entry[0]) < entry.size();
 }
 
 /// The name and value in a segment's entry.

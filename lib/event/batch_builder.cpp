@@ -8,8 +8,6 @@
 namespace recalld {
 namespace {
 
-constexpr double lightest = 1e-9;
-constexpr double heaviest = 1e9;
 constexpr std::size_t most_reused = 1 << 20;
 
 /// Whether a reader would have to guess which of the first two parts is the month.
@@ -140,7 +138,7 @@ bool BatchBuilder::read(Row& row, Draft& event) {
 
   if (const Cell& cell = row[Field::weight]; cell.given()) {
     double& weight = event.details.weight;
-    if (!read_finite(cell, weight) || weight < lightest || weight > heaviest) {
+    if (!read_finite(cell, weight) || weight < least_weight || weight > most_weight) {
       return refuse(Reason::bad_weight, "weight", cell.text, "a positive number, from 1e-9 to 1e9");
     }
   }

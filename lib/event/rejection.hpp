@@ -26,6 +26,7 @@ inline constexpr std::array<std::string_view, 12> reason_names{
     "malformed", "bad_encoding", "too_large",  "missing_field", "ambiguous_label", "bad_id",
     "bad_score", "bad_class",    "bad_weight", "bad_time",      "bad_field",       "over_limit"};
 
+constexpr bool is_reason(Reason reason) { return static_cast<std::size_t>(reason) < reason_names.size(); }
 constexpr std::string_view name_of(Reason reason) { return reason_names[static_cast<std::size_t>(reason)]; }
 
 /// Why a line was not counted.

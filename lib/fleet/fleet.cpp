@@ -212,7 +212,7 @@ View Fleet::view(Instant now, const std::optional<std::string>& only) const {
     const auto found = state_->shards.find(number);
     if (found == state_->shards.end()) continue;
     shard.last_summary = found->second.time;
-    shard.stale = now - found->second.time > stale_after;
+    shard.stale = std::abs(now - found->second.time) > stale_after;
   }
   for (const auto& [name, model] : state_->models) {
     const auto parts = state_->parts(name);

@@ -11,11 +11,8 @@ void check(const ShardModel& model) {
   const Schema& schema = model.schema;
   const Renumbering ids{std::vector<ClassId>(schema.class_names.size()),
                         std::vector<SegmentId>(schema.segments.size())};
-  const auto whole = [](const std::string& entry) {
-    return !entry.empty() && static_cast<unsigned char>(entry[0]) < entry.size();
-  };
   const auto named = [&](ClassId id) { return id < schema.class_names.size(); };
-  if (!std::ranges::all_of(schema.segments, whole) || !std::ranges::all_of(schema.classes, named) ||
+  if (!std::ranges::all_of(schema.segments, is_segment_entry) || !std::ranges::all_of(schema.classes, named) ||
       (schema.binary() && !named(schema.positive))) {
     throw FormatError("a summary's names are not whole");
   }
@@ -68,6 +65,7 @@ ShardSummary read_shard_summary(std::string_view bytes) {
   reader(summary);
   if (summary.shard < 0 || summary.shard >= summary.shards || summary.shards > most_shards)
     throw FormatError("its shard number is not valid");
+  require(is_plausible(summary.time), "its time is out of range");
   for (const auto& [name, model] : summary.models) check(model);
   return summary;
 }

@@ -1,5 +1,7 @@
 #include "lib/join/join.hpp"
 
+#include "lib/base/bytes.hpp"
+
 namespace recalld {
 namespace {
 
@@ -71,8 +73,26 @@ void Join::remove(Ref ref) {
   ring_.remove(ref);
 }
 
-void Join::clear() {
-  ring_.for_each([this](Ref ref) { remove(ref); });
+void Join::forget() {
+  ring_.for_each([this](Ref ref) { ring_.remove(ref); });
+}
+
+void Join::check(const std::function<bool(std::size_t)>& has_version, std::size_t classes) {
+  by_version_ = {};
+  counts_.waiting_predictions = counts_.waiting_outcomes = needed_ = unpassed_ = 0;
+  ring_.for_each([&](Ref ref) {
+    const Record& record = store_->record(ref);
+    require((!record.labelled() || record.actual < classes) &&
+                (record.predicted == no_class || record.predicted < classes) &&
+                (record.is_prediction() ? has_version(record.version) : record.passed),
+            "a record of the join is not one that an event can give");
+    by_version_[record.version] += record.is_prediction() ? 1 : 0;
+    account(record, 1);
+  });
+  require(level_ <= last_level && thinning_ <= most_thinning && is_plausible(early_outcome_at_.value_or(0)) &&
+              is_plausible(latest_) && std::ranges::all_of(stragglers_, is_plausible, &Straggler::first),
+          "the join's sample or times are out of range");
+  lag_.check();
 }
 
 void Join::pair_up(const Group& group, bool add) {

@@ -82,10 +82,11 @@ class Join {
 
   /// Settles, tests and expires what is due, as far as `budget` goes, and takes the work done from it.
   void advance(std::ptrdiff_t& budget);
+  void shift(const ClockShift& shift);
   /// Ends the input of a file.
   void finish();
-  /// Takes every record out of the store.
-  void clear();
+  /// Takes every record out of the store, before the join is destroyed.
+  void forget();
 
   // Making room, in join_room.cpp.
   void start_sweep();
@@ -107,6 +108,8 @@ class Join {
     archive(ring_, counts_, lag_, by_version_, needed_, unpassed_, stragglers_, latest_, level_, thinning_,
             early_outcome_at_);
   }
+  /// Throws FormatError unless its records are of those versions, and that many classes. Counts them afresh.
+  void check(const std::function<bool(std::size_t)>& has_version, std::size_t classes);
 
  private:
   /// The records of one key.
@@ -118,6 +121,10 @@ class Join {
     [[nodiscard]] const Ref* end() const { return refs.data() + size; }
   };
 
+  /// At this level the sample is empty.
+  static constexpr unsigned last_level = 63;
+  static constexpr unsigned most_thinning = 40;
+
   static double ratio_at(unsigned level);
   static bool sampled(std::uint64_t key, double ratio);
   static bool is_before(Instant first, Instant second) { return first != no_time && first < second; }
@@ -126,7 +133,13 @@ class Join {
   void find(std::uint64_t key, Group& group) const;
   [[gnu::noinline]] void sort(Group& group) const;
   [[nodiscard]] Example example_at(Ref ref) const;
-  [[nodiscard]] bool is_due(Instant time) const { return rules_.settle == 0 || time + rules_.settle <= clock_->now; }
+  [[nodiscard]] bool is_due(Instant time) const {
+    if (rules_.settle == 0) return true;
+    // A leap of the clock may be an error, or downtime in which labels could not arrive. Judging cannot be undone, so
+    // the leap counts only once as much time has run, or `settle` if that is less.
+    const bool doubted = clock_->uptime - clock_->leapt_at < std::min(clock_->leap, rules_.settle);
+    return time + rules_.settle <= clock_->now - (doubted ? clock_->leap : 0);
+  }
   [[nodiscard]] bool within_reach(Instant first, Instant second) const;
   /// The caller accounts for it, once it is complete.
   Ref append(const Example& example, Record::Kind kind);
@@ -183,7 +196,8 @@ class Join {
   std::int64_t needed_ = 0;
   std::int64_t unpassed_ = 0;
   /// Predictions that are due before some that arrived earlier: a heap of times and keys.
-  std::vector<std::pair<Instant, std::uint64_t>> stragglers_;
+  using Straggler = std::pair<Instant, std::uint64_t>;
+  std::vector<Straggler> stragglers_;
   Instant latest_ = no_time;
   unsigned level_ = 0;
   unsigned thinning_ = 0;

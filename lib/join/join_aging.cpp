@@ -116,6 +116,17 @@ void Join::advance(std::ptrdiff_t& budget) {
   ring_.trim();
 }
 
+void Join::shift(const ClockShift& shift) {
+  ring_.for_each([&](Ref ref) {
+    Record& record = store_->record(ref);
+    record.time = shift.moved(record.time);
+    record.label_time = shift.moved(record.label_time);
+  });
+  for (auto& [time, key] : stragglers_) shift.move(time);
+  std::ranges::make_heap(stragglers_, std::greater{});
+  shift.move(latest_);
+}
+
 void Join::finish() {
   // Sorting is for files whose rows are out of order; most are not.
   bool in_order = verdicts_.empty();

@@ -6,12 +6,6 @@
 #include "lib/join/join.hpp"
 
 namespace recalld {
-namespace {
-
-/// At this level the sample is empty.
-constexpr unsigned last_level = 63;
-
-}  // namespace
 
 double Join::ratio_at(unsigned level) {
   static const auto ratios = [] {
@@ -46,7 +40,7 @@ void Join::start_sweep() {
   // Pairs that the drop test has yet to see cannot be forgotten. If they are what fills the join, it sees a sample.
   const auto spare = static_cast<std::int64_t>(ring_.size()) - needed_;
   if (2 * unpassed_ > spare) {
-    thinning_ = std::min(thinning_ + 1, 40U);
+    thinning_ = std::min(thinning_ + 1, most_thinning);
   } else if (8 * unpassed_ < spare && thinning_ > 0) {
     --thinning_;
   }

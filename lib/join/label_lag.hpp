@@ -3,6 +3,7 @@
 #include <array>
 #include <vector>
 
+#include "lib/base/bytes.hpp"
 #include "lib/stats/example.hpp"
 
 namespace recalld {
@@ -24,6 +25,9 @@ class LabelLag {
 
   template <class Archive> void serialize(Archive& archive) {
     archive(coverage_, delays_, started_, faded_, armed_for_good_);
+  }
+  void check() const {
+    require(is_plausible(started_.value_or(0)) && is_plausible(faded_), "the label delays' age is out of range");
   }
 
  private:

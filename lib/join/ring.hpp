@@ -101,7 +101,7 @@ class Ring {
   std::array<Position, 4> cursors_{};
   std::size_t size_ = 0;
   std::size_t bytes_ = 0;
-  mutable std::array<SegmentId, 64> segments_{};
+  mutable std::array<SegmentId, 2 * most_segment_names> segments_{};
 };
 
 }  // namespace recalld

@@ -65,7 +65,7 @@ Figures::Figures(const Schema& schema, const Summary& examples, const Summary& p
     add_class_rankings(examples);
   }
   for (std::size_t id = 0; id < examples.segments.size(); ++id) {
-    const auto [name, value] = segment_parts(schema.segments[id]);
+    const auto [name, value] = segment_parts(schema.segments.at(id));
     add_segment(examples.segments[id], {name, value});
   }
   add_traffic(predictions, yardsticks.reference ? &yardsticks.reference->summary() : nullptr);

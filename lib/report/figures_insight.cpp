@@ -24,7 +24,7 @@ void Figures::add_traffic(const Summary& predictions, const Summary* normal) {
   const double total = predictions.overall.confusion.total().weight.value();
   const double normal_total = normal != nullptr ? normal->overall.confusion.total().weight.value() : 0;
   for (std::size_t id = 0; id < schema_->segments.size(); ++id) {
-    const auto [name, value] = segment_parts(schema_->segments[id]);
+    const auto [name, value] = segment_parts(schema_->segments.at(id));
     const Figure share = traffic_share(predictions, id, total);
     const double before = normal != nullptr ? traffic_share(*normal, id, normal_total).value_or(0) : 0;
     if (!share || (*share == 0 && before == 0)) continue;

@@ -106,6 +106,8 @@ inline constexpr std::uint64_t most_predictions_per_id = 64;
 inline constexpr Millis longest_wait = 900 * day;
 inline constexpr std::size_t longest_name = 255;
 
+/// Of any limit that is in bytes.
+inline constexpr std::uint64_t least_size = 1024;
 inline constexpr int most_shards = 4096;
 
 struct Settings {
@@ -120,6 +122,8 @@ struct Settings {
 
   bool operator==(const Settings&) const = default;
   template <class Archive> void serialize(Archive& archive) { archive(defaults, models, limits); }
+  /// For settings that were loaded. Throws FormatError for values that an engine cannot run under.
+  void check() const;
 };
 
 }  // namespace recalld

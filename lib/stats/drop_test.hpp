@@ -27,6 +27,7 @@ class DropTest {
   void inherit(double baseline) { learned_ = std::max(learned_, baseline); }
   /// Forgets the baseline and any drop, so that today's recall is learned as normal.
   void accept();
+  void shift(const ClockShift& shift) { shift.move(since_); }
 
   [[nodiscard]] bool raised() const { return raised_; }
   [[nodiscard]] Figure baseline(const Rule& rule) const {

@@ -55,6 +55,12 @@ void Recent::remove(const Example& example, std::optional<Hint> hint) {
   }
 }
 
+void Recent::check() const {
+  const auto is_linked = [this](const Slot& slot) { return std::max(slot.older, slot.newer) < slots_.size(); };
+  require(oldest_ < std::max<std::size_t>(slots_.size(), 1) && std::ranges::all_of(slots_, is_linked),
+          "a count window's links lead outside it");
+}
+
 void Recent::add_newest(std::size_t count, Subject subject, bool scores, Summary& summary) const {
   std::uint32_t number = oldest_;
   for (count = std::min(count, slots_.size()); count > 0; --count) {

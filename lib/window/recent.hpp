@@ -35,6 +35,8 @@ class Recent {
     }
     archive(oldest_, capacity_);
   }
+  /// Throws FormatError.
+  void check() const;
 
  private:
   /// The slots form a circle, in order of age. Empty ones come first, to be used first.

@@ -15,25 +15,35 @@ class SteppedWindow {
   SteppedWindow(const WindowSpec& spec, Instant since);
 
   [[nodiscard]] Millis length() const { return length_; }
-  [[nodiscard]] Instant step_start(Instant time) const { return length_ == 0 ? no_time : floor_to(time, step_); }
-  [[nodiscard]] Instant step_end(Instant time) const { return length_ == 0 ? end_of_time : step_start(time) + step_; }
-  [[nodiscard]] bool holds(Instant time, Instant now) const {
-    return time >= since_ && is_current(step_start(time), now);
+  [[nodiscard]] Instant step_start(Instant time) const;
+  [[nodiscard]] Instant step_end(Instant time) const;
+  /// The steps that a shift leaves may start a little ahead.
+  [[nodiscard]] bool is_current(Instant start, Instant now) const {
+    return length_ == 0 || (start > now - length_ && start <= now + (2 * step_));
+  }
+  /// Whether it has a step for that time, if only in case the clock's last leap is taken back.
+  [[nodiscard]] bool holds(Instant time, const Clock& clock) const {
+    return time >= since_ && keeps(step_start(time), clock);
   }
 
   /// The summary of the step that holds `time`.
   Summary& at(Instant time);
   /// Drops the steps that are too old, and packs those that are past.
-  void age(Instant now);
+  void age(const Clock& clock);
+  void shift(const ClockShift& shift, Instant now);
   void fill(WindowView& view, Instant now, ClassId positive) const;
 
   template <class Archive> void serialize(Archive& archive) { archive(length_, step_, since_, steps_); }
+  /// Throws FormatError.
+  void check() const;
 
  private:
   /// Either `live` or `packed`.
   struct Step {
     std::optional<Cow<Summary>> live;
     std::shared_ptr<const std::string> packed;
+
+    Summary& unpack();
 
     template <class Archive> void save(Archive& archive) const { archive(live, packed ? *packed : std::string{}); }
     template <class Archive> void load(Archive& archive) {
@@ -43,7 +53,12 @@ class SteppedWindow {
     }
   };
 
-  [[nodiscard]] bool is_current(Instant start, Instant now) const { return length_ == 0 || start > now - length_; }
+  [[nodiscard]] bool keeps(Instant start, const Clock& clock) const {
+    return is_current(start, clock.now) || is_current(start, clock.now - clock.leap);
+  }
+
+  /// Puts a short empty step after each that ends off the grid, so that a step made later overlaps none.
+  void return_to_grid();
 
   /// 0 for `all`.
   Millis length_ = 0;
@@ -61,28 +76,31 @@ class Windows {
  public:
   Windows() = default;
   /// It ignores what is from before `since`.
-  Windows(Subject subject, const std::vector<WindowSpec>& specs, Instant now, Instant since = no_time);
+  Windows(Subject subject, const std::vector<WindowSpec>& specs, const Clock& clock, Instant since = no_time);
 
-  Recent::Hint add(const Example& example, Instant now);
-  void remove(const Example& example, std::optional<Recent::Hint> hint, Instant now);
+  Recent::Hint add(const Example& example, const Clock& clock);
+  void remove(const Example& example, std::optional<Recent::Hint> hint, const Clock& clock);
   /// Adds to or takes from the time windows alone.
-  void adjust(const Example& example, double sign, Instant now);
+  void adjust(const Example& example, double sign, const Clock& clock);
 
   /// Returns whether there was real work to do.
-  bool age(Instant now);
+  bool age(const Clock& clock);
+  void shift(const ClockShift& shift, const Clock& clock);
   /// Windows that stay keep their data; new ones start now.
-  void reconfigure(const std::vector<WindowSpec>& specs, Instant now);
+  void reconfigure(const std::vector<WindowSpec>& specs, const Clock& clock);
 
   [[nodiscard]] WindowView view(const WindowSpec& spec, Instant now, ClassId positive) const;
 
   template <class Archive> void serialize(Archive& archive) {
     archive(subject_, since_, stepped_, recent_, open_, open_from_, open_until_, open_used_, steps_used_, latest_);
   }
+  /// Throws FormatError unless it has these windows.
+  void check(const std::vector<WindowSpec>& specs) const;
 
  private:
   void set_windows(const std::vector<WindowSpec>& specs, Instant since);
   void close_open();
-  void reopen(Instant now);
+  void reopen(const Clock& clock);
 
   Subject subject_ = Subject::examples;
   Instant since_ = no_time;

@@ -11,6 +11,17 @@
 
 namespace recalld {
 
+inline std::string saved(const Engine& engine) {
+  std::string bytes;
+  engine.save([&](std::string_view piece) { bytes += piece; });
+  return bytes;
+}
+
+inline Engine loaded(std::string_view bytes) {
+  const std::size_t size = bytes.size();
+  return Engine::load([&] { return std::exchange(bytes, {}); }, size);
+}
+
 /// A real engine, fed JSON, whose clock is moved by hand.
 struct Rig {
   /// On the boundary of every step that the tests' windows have.
@@ -44,6 +55,8 @@ struct Rig {
     run({});
     while (engine.busy()) run({});
   }
+
+  void restart() { engine = loaded(saved(engine)); }
 
   /// NaN where the gauge is left out.
   [[nodiscard]] double get(GaugeId gauge, const LabelValues& labels = {}, std::size_t window = 0,

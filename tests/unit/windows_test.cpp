@@ -61,9 +61,7 @@ TEST_CASE("a time window's saved size does not grow with the event rate") {
       for (int index = 0; index < per_step; ++index) lines += example(dice.uniform(), dice.bit(0.3));
       rig.send(lines);
     }
-    std::size_t bytes = 0;
-    rig.engine.save([&](std::string_view piece) { bytes += piece.size(); });
-    return bytes;
+    return saved(rig.engine).size();
   };
   CHECK(saved_bytes(50'000) < saved_bytes(5'000) * 3 / 2);
 }
