@@ -1,8 +1,11 @@
 #include <malloc.h>
 
 #include <CLI/CLI.hpp>
+#include <csignal>
 
 #include "daemon/commands/commands.hpp"
+#include "daemon/storage/repair.hpp"
+#include "daemon/system/process.hpp"
 #include "daemon/zeromq/curve.hpp"
 
 namespace recalld {
@@ -31,6 +34,8 @@ void add_network_flags(CLI::App& command, Overrides& overrides) {
   add_setting(command, "--listen", overrides.top, "listen", "HOST:PORT",
               "Where to serve HTTP (default: 127.0.0.1:19647)");
   command.add_flag("--trusted-network", overrides.trusted_network, "Ask for no token or CURVE key beyond loopback");
+  command.add_option("--allowed-host", overrides.allowed_hosts, "A name that HTTP clients may call this daemon by")
+      ->type_name("NAME");
 }
 
 void add_input_flag(CLI::App& command, const std::string& flag, InputConfig::Kind kind, Overrides& overrides,
@@ -134,6 +139,14 @@ CLI::App& add_send(CLI::App& app, Arguments& arguments) {
   return command;
 }
 
+CLI::App& add_state_repair(CLI::App& app, std::string& folder) {
+  CLI::App& state = *app.add_subcommand("state", "Work on the state folder of a stopped daemon")->require_subcommand(1);
+  CLI::App& command = *state.add_subcommand("repair", "Make damaged state open again, and print what was lost");
+  command.footer("Example:\n  recalld state repair /var/lib/recalld");
+  command.add_option("DIR", folder, "The state folder")->required()->type_name("");
+  return command;
+}
+
 int run(int argc, char** argv) {
   CLI::App app{"recalld tells you how your classifiers are doing in production.", "recalld"};
   app.set_version_flag("--version", "recalld " RECALLD_VERSION);
@@ -141,6 +154,7 @@ int run(int argc, char** argv) {
   app.footer("Start with `recalld demo`. `recalld COMMAND --help` has examples.");
   Arguments arguments;
   std::string key_name;
+  std::string state_dir;
   const CLI::App& serving = add_serve(app, arguments);
   const CLI::App& demonstrating = add_demo(app, arguments);
   const CLI::App& replaying = add_replay(app, arguments);
@@ -151,6 +165,7 @@ int run(int argc, char** argv) {
   CLI::App& keygen = *app.add_subcommand("keygen", "Write a CURVE key pair as NAME.key and NAME.pub")
                           ->footer("Example:\n  recalld keygen server");
   keygen.add_option("NAME", key_name, "The files' path, without the ending")->required()->type_name("");
+  const CLI::App& repairing = add_state_repair(app, state_dir);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
@@ -162,8 +177,13 @@ int run(int argc, char** argv) {
   if (replaying.parsed()) return replay(arguments);
   if (sending.parsed()) return send(arguments);
   if (checking.parsed()) return check_config(arguments);
-  if (!keygen.parsed()) throw ConfigError("give a command\n\n" + app.help());
-  write_key_pair(key_name);
+  if (repairing.parsed()) {
+    print(repair(state_dir));
+  } else if (keygen.parsed()) {
+    write_key_pair(key_name);
+  } else {
+    throw ConfigError("give a command\n\n" + app.help());
+  }
   return 0;
 }
 
@@ -174,6 +194,8 @@ int main(int argc, char** argv) {
   // Left alone, glibc raises these as it goes, and each thread's heap then keeps up to 64 MiB that is free.
   mallopt(M_MMAP_THRESHOLD, 4 << 20);    // NOLINT(concurrency-mt-unsafe): there is one thread yet
   mallopt(M_TRIM_THRESHOLD, 512 << 10);  // NOLINT(concurrency-mt-unsafe)
+  // If it were inherited as ignored, no child could be waited for.
+  std::signal(SIGCHLD, SIG_DFL);
   try {
     return recalld::run(argc, argv);
   } catch (const std::exception& error) {

@@ -7,7 +7,7 @@ namespace recalld {
 int serve(const Arguments& arguments) {
   const auto load = [&] {
     Config config = load_config(arguments.config, arguments.overrides);
-    if (config.inputs.empty()) config.inputs.push_back({.address = default_endpoint, .mapping = config.mapping});
+    if (config.inputs.empty()) config.inputs.push_back(config.input(InputConfig::Kind::zmq_pull, default_endpoint));
     return config;
   };
   return Service{{load, !arguments.no_state}}.run();

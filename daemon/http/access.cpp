@@ -46,6 +46,14 @@ bool Access::is_own_host(std::string_view authority) const {
          host.find_first_not_of("0123456789.") == std::string::npos || is_listed(authority);
 }
 
+bool Access::checks_host(const Request& request) const {
+  if (loopback_) return true;
+  if (!security_.trusted_network || !token_.empty()) return false;
+  // A trusted network's browsers still run other sites' pages. Programs may use any name until some are listed.
+  return !security_.allowed_hosts.empty() || request.headers.contains("origin") ||
+         request.header("user-agent").starts_with("Mozilla/") || request.headers.contains("accept-language");
+}
+
 std::optional<Response> Access::check(const Request& request) const {
   const std::string_view host = request.header("host");
   if (const std::string_view origin = request.header("origin"); !origin.empty()) {
@@ -65,7 +73,8 @@ std::optional<Response> Access::check(const Request& request) const {
                     .body = "Send the token as `Authorization: Bearer TOKEN`, or as the password.\n",
                     .headers = {{"WWW-Authenticate", R"(Basic realm="recalld")"}}};
   }
-  if (loopback_ && !is_own_host(host)) return Response{403, "This Host is not one of security.allowed_hosts.\n"};
+  if (checks_host(request) && !is_own_host(host))
+    return Response{403, "This Host is not one of security.allowed_hosts (--allowed-host).\n"};
   if (loopback_ || open_metrics || security_.trusted_network) return std::nullopt;
   return Response{403, "Beyond loopback this needs a token: set security.token_file, or security.trusted_network.\n"};
 }

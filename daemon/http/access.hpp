@@ -15,6 +15,7 @@ class Access {
   [[nodiscard]] std::optional<Response> check(const Request& request) const;
 
  private:
+  [[nodiscard]] bool checks_host(const Request& request) const;
   [[nodiscard]] bool is_own_host(std::string_view authority) const;
   [[nodiscard]] bool is_listed(std::string_view authority) const;
 

@@ -9,6 +9,7 @@
 #include <boost/asio/write.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
 
+#include "daemon/http/body_room.hpp"
 #include "daemon/http/head.hpp"
 
 namespace recalld::http {
@@ -26,7 +27,8 @@ struct Tls {
 
 /// One client. Its bytes go through here, so that the rest is the same with TLS and without.
 struct Connection {
-  explicit Connection(tcp::socket client) : socket(std::move(client)), pause(socket.get_executor()) {}
+  Connection(tcp::socket client, BodyRoom& room)
+      : socket(std::move(client)), pause(socket.get_executor()), body(room) {}
 
   awaitable<void> read_more() {
     const auto space = input.prepare(std::clamp<std::size_t>(2 * last_read, 4096, 256 << 10));
@@ -38,8 +40,8 @@ struct Connection {
     input.commit(last_read);
   }
 
-  awaitable<void> write(std::string_view head, std::string_view body) {
-    const std::array<asio::const_buffer, 2> buffers{asio::buffer(head), asio::buffer(body)};
+  awaitable<void> write(std::string_view head, std::string_view rest) {
+    const std::array<asio::const_buffer, 2> buffers{asio::buffer(head), asio::buffer(rest)};
     if (secure) {
       co_await asio::async_write(*secure, buffers, use_awaitable);
     } else {
@@ -47,17 +49,16 @@ struct Connection {
     }
   }
 
-  /// Feeds the parser until it has the header, or the whole message.
-  awaitable<beast::error_code> parse(Parser& parser, bool whole) {
+  /// Gives the parser what has arrived. `need_more` unless that completes the header, or the whole message.
+  beast::error_code parse(Parser& parser, bool whole) {
     parser.eager(whole);
-    while (whole ? !parser.is_done() : !parser.is_header_done()) {
-      beast::error_code error = beast::http::error::need_more;
+    beast::error_code error;
+    while (!error && (whole ? !parser.is_done() : !parser.is_header_done())) {
+      error = beast::http::error::need_more;
       if (input.size() > 0) input.consume(parser.put(input.data(), error = {}));
-      if (error && error != beast::http::error::need_more) co_return error;
-      if (error && input.size() > (1U << 20)) co_return beast::http::error::buffer_overflow;
-      if (error) co_await read_more();
     }
-    co_return beast::error_code{};
+    const bool overflows = error == beast::http::error::need_more && input.size() > (1U << 20);
+    return overflows ? beast::http::error::buffer_overflow : error;
   }
 
   /// Until `until`, or until `pause` is cancelled.
@@ -66,6 +67,9 @@ struct Connection {
     pause.expires_at(until);
     co_await pause.async_wait(asio::redirect_error(use_awaitable, ignored));
   }
+
+  /// Closing it would lose nothing that is on its way.
+  [[nodiscard]] bool may_make_way() const { return socket.is_open() && (!working || body.stalled()); }
 
   void close() {
     beast::error_code ignored;
@@ -81,7 +85,7 @@ struct Connection {
   Time deadline = Time::max();
   /// It has a request that was let in, so closing it would lose something.
   bool working = false;
-  std::size_t reserved = 0;
+  BodyRoom::Share body;
 };
 
 }  // namespace recalld::http

@@ -9,14 +9,6 @@
 #include "daemon/http/connection.hpp"
 
 namespace recalld::http {
-namespace {
-
-/// Bodies up to this size never wait for room.
-constexpr std::size_t small_body = 64 << 10;
-/// How many bodies of the largest size may be in hand at once.
-constexpr std::size_t bodies_at_once = 4;
-
-}  // namespace
 
 struct Server::State {
   State(const HostPort& address, Handler& on_request) : handler(&on_request) {
@@ -46,23 +38,34 @@ struct Server::State {
     co_return std::move(*answer);
   }
 
+  awaitable<beast::error_code> read_body(Connection& client, Parser& parser) {
+    beast::error_code error;
+    while ((error = client.parse(parser, true)) == beast::http::error::need_more) {
+      while (!client.body.may_grow(parser.get().body().size(), limits.message_size)) {
+        for (Connection& other : clients) {
+          if (other.body.stalled() && other.body.is_large()) other.close();
+        }
+        co_await client.sleep(std::chrono::steady_clock::now() + std::chrono::milliseconds{5});
+        client.deadline = timeout();
+      }
+      co_await client.read_more();
+    }
+    client.body.finish(parser.get().body().size());
+    co_return error;
+  }
+
   awaitable<Response> answer(Connection& client, Parser& parser) {
     parser.header_limit(32 << 10);
     parser.body_limit(limits.message_size);
-    beast::error_code error = co_await client.parse(parser, false);
+    beast::error_code error;
+    while ((error = client.parse(parser, false)) == beast::http::error::need_more) co_await client.read_more();
     if (!error) {
       Request request = request_of(parser);
       if (auto refusal = handler->screen(request)) co_return std::move(*refusal);
       client.working = true;
-      const std::size_t size = parser.is_done() ? 0 : parser.content_length().value_or(limits.message_size);
-      while (size > small_body && bodies > 0 && bodies + size > bodies_at_once * limits.message_size) {
-        co_await client.sleep(std::chrono::steady_clock::now() + std::chrono::milliseconds{5});
-        client.deadline = timeout();
-      }
-      bodies += client.reserved = size;
       if (lowercase(request.header("expect")) == "100-continue")
         co_await client.write("HTTP/1.1 100 Continue\r\n\r\n", "");
-      error = co_await client.parse(parser, true);
+      error = co_await read_body(client, parser);
       request.body = std::move(parser.get().body());
       if (!error) co_return co_await ask_handler(client, std::move(request));
     }
@@ -83,7 +86,7 @@ struct Server::State {
       client.deadline = timeout();
       Parser parser;
       const Response response = co_await answer(client, parser);
-      bodies -= std::exchange(client.reserved, 0);
+      client.body.clear();
       keep_alive = parser.is_done() && parser.keep_alive() && !stopping;
       client.deadline = timeout();
       const std::string head = head_of(response, keep_alive);
@@ -104,17 +107,15 @@ struct Server::State {
       beast::error_code error;
       tcp::socket socket = co_await acceptor.async_accept(asio::redirect_error(use_awaitable, error));
       if (error || clients.size() >= limits.connections) {
-        // Idle clients must not lock out a scrape: the one nearest its timeout makes way.
-        const auto idle = std::ranges::min_element(clients, {}, [](const Connection& other) {
-          return other.working || !other.socket.is_open() ? Time::max() : other.deadline;
-        });
-        const bool makes_way = idle != clients.end() && !idle->working && idle->socket.is_open();
+        // Idle or stalled clients must not lock out a scrape: the one nearest its timeout makes way.
+        const auto idle = std::ranges::min_element(
+            clients, {}, [](const Connection& other) { return other.may_make_way() ? other.deadline : Time::max(); });
+        const bool makes_way = idle != clients.end() && idle->may_make_way();
         if (makes_way) idle->close();
         if (error || !makes_way) continue;
       }
-      const auto client = clients.emplace(clients.end(), std::move(socket));
+      const auto client = clients.emplace(clients.end(), std::move(socket), bodies);
       asio::co_spawn(io, converse(*client), [this, client](const std::exception_ptr&) {
-        bodies -= client->reserved;
         clients.erase(client);
         if (stopping && clients.empty()) io.stop();
       });
@@ -147,8 +148,8 @@ struct Server::State {
   std::uint16_t port = 0;
   Limits limits;
   std::shared_ptr<Tls> tls;
+  BodyRoom bodies;
   std::list<Connection> clients;
-  std::size_t bodies = 0;
   bool stopping = false;
 };
 

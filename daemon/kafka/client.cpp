@@ -1,5 +1,7 @@
 #include "daemon/kafka/client.hpp"
 
+#include <fmt/core.h>
+
 #include <future>
 #include <span>
 #include <thread>
@@ -9,6 +11,9 @@
 
 namespace recalld::kafka {
 namespace {
+
+/// Earlier ones repeat their nonce, which brokers tolerated before Kafka 4.
+constexpr int first_with_strict_scram = 0x02060100;
 
 Properties with_defaults(rd_kafka_type_t type, Properties properties) {
   // Errors come through the callback, which limits their rate.
@@ -61,6 +66,8 @@ Properties properties_of(const InputConfig& input) {
 }
 
 Client::Client(rd_kafka_type_t type, const Properties& properties) {
+  for (const char* name : {"sasl.mechanism", "sasl.mechanisms"})
+    uses_scram_ = uses_scram_ || (properties.contains(name) && properties.at(name).starts_with("SCRAM"));
   auto conf = make_conf(with_defaults(type, properties));
   std::array<char, 512> problem{};
   rd_kafka_conf_set_opaque(conf.get(), this);
@@ -85,7 +92,16 @@ Client::~Client() {
 void Client::on_error(rd_kafka_t* /*handle*/, int code, const char* reason, void* self) {
   auto& client = *static_cast<Client*>(self);
   if (code == RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN || code == RD_KAFKA_RESP_ERR__TRANSPORT) client.up_ = false;
-  if (client.warnings_.allows()) log::warning(std::string{"Kafka: "} + reason);
+  const bool login = code == RD_KAFKA_RESP_ERR__AUTHENTICATION;
+  if (!(login ? client.login_warnings_ : client.warnings_).allows()) return;
+  std::string message = std::string{"Kafka: "} + reason;
+  if (login && client.uses_scram_ && rd_kafka_version() < first_with_strict_scram) {
+    message += fmt::format(
+        ". The password may be right: this recalld runs on librdkafka {}, whose SCRAM cannot log in to Kafka 4. Use "
+        "librdkafka 2.6.1 or later, as in recalld's container image, or PLAIN or a client certificate over TLS",
+        rd_kafka_version_str());
+  }
+  log::warning(message);
 }
 
 void Client::on_delivery(rd_kafka_t* /*handle*/, const rd_kafka_message_t* message, void* self) {
@@ -97,6 +113,8 @@ std::optional<std::map<std::string, int>> Client::partition_counts(const std::ve
   // All topics: asking for one by name can create it.
   const rd_kafka_metadata_t* answer = nullptr;
   up_ = rd_kafka_metadata(handle_, 1, nullptr, &answer, 2000) == RD_KAFKA_RESP_ERR_NO_ERROR;
+  // Nothing else would tell a producer's user why.
+  if (!up_ && rd_kafka_type(handle_) == RD_KAFKA_PRODUCER) rd_kafka_poll(handle_, 0);
   if (!up_) return std::nullopt;
   const std::unique_ptr<const rd_kafka_metadata_t, Destroyer<rd_kafka_metadata_destroy>> metadata{answer};
   std::map<std::string, int> counts;
@@ -106,9 +124,16 @@ std::optional<std::map<std::string, int>> Client::partition_counts(const std::ve
   }
   for (const auto& topic : topics) {
     if (!counts.contains(topic))
-      throw std::runtime_error("the topic " + shown(topic) + " does not exist, or this client may not see it");
+      throw MissingTopic("the topic " + shown(topic) + " does not exist, or this client may not see it");
   }
   return counts;
+}
+
+std::string Client::cluster_id() const {
+  char* id = rd_kafka_clusterid(handle_, 0);
+  std::string copy = id == nullptr ? "" : id;
+  rd_kafka_mem_free(handle_, id);
+  return copy;
 }
 
 void Client::assign(const Partitions& partitions) const {

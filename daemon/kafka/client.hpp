@@ -31,6 +31,10 @@ Properties properties_of(const InputConfig& input);
 /// Throws ConfigError for a property that librdkafka refuses.
 void check(const Properties& properties);
 
+struct MissingTopic : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
 /// A librdkafka consumer or producer. Offsets are the caller's to keep.
 class Client {
  public:
@@ -41,10 +45,12 @@ class Client {
   ~Client();
 
   [[nodiscard]] rd_kafka_t* get() const { return handle_; }
-  /// The number of partitions of each of `topics`; nothing while no broker answers. Throws if one does not exist.
+  /// The number of partitions of each of `topics`; nothing while no broker answers. Throws MissingTopic.
   [[nodiscard]] std::optional<std::map<std::string, int>> partition_counts(const std::vector<std::string>& topics);
   /// False from a failure to reach the brokers until `partition_counts` next succeeds.
   [[nodiscard]] bool up() const { return up_; }
+  /// Empty until a broker has said.
+  [[nodiscard]] std::string cluster_id() const;
 
   void assign(const Partitions& partitions) const;
   [[nodiscard]] Message poll(int timeout_millis) const {
@@ -62,7 +68,9 @@ class Client {
 
   rd_kafka_t* handle_ = nullptr;
   std::atomic<bool> up_ = false;
+  bool uses_scram_ = false;
   log::Throttle warnings_;
+  log::Throttle login_warnings_;
   std::string delivery_error_;
 };
 

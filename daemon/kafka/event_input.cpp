@@ -1,11 +1,12 @@
 #include "daemon/kafka/event_input.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
+#include "daemon/kafka/end_watch.hpp"
 #include "daemon/kafka/partitioners.hpp"
+#include "daemon/kafka/position.hpp"
+#include "daemon/kafka/sharding.hpp"
 #include "daemon/kafka/summaries.hpp"
-#include "daemon/system/log.hpp"
 #include "daemon/system/process.hpp"
 #include "lib/base/text.hpp"
 #include "lib/event/decoder.hpp"
@@ -15,21 +16,10 @@ namespace {
 
 constexpr Millis metadata_interval = 30 * second;
 constexpr Millis commit_interval = 2 * second;
-/// A partition whose last record is this recent is not a backlog, even if more has come since.
-constexpr Millis recent = 2 * second;
-
-int shard_of(const InputConfig& config) {
-  if (config.shard) return *config.shard;
-  std::array<char, 256> buffer{};
-  ::gethostname(buffer.data(), buffer.size() - 1);
-  const std::string host = split(buffer.data(), '.').front();
-  const auto ordinal = parse_number<int>(host.substr(host.find_last_not_of("0123456789") + 1));
-  if (!ordinal || *ordinal >= config.shards) {
-    throw ConfigError(fmt::format("shard: the host name is {}; expected one that ends in a number from 0 to {}",
-                                  shown(host), config.shards - 1));
-  }
-  return *ordinal;
-}
+constexpr Millis report_interval = 250;
+/// After an outage, producers need a moment to send what they have held.
+constexpr Millis outage_grace = 2 * second;
+constexpr const char* reset_property = "auto.offset.reset";
 
 /// There may be a backlog, so this comes before the first question to the engine, which lets time pass.
 bool hold_waits(Pipeline& pipeline) {
@@ -37,32 +27,54 @@ bool hold_waits(Pipeline& pipeline) {
   return true;
 }
 
+/// librdkafka would apply the user's rule without a word, so it is told to report, and the rule is applied here.
+Properties reader_properties(const InputConfig& config) {
+  Properties properties = properties_of(config);
+  check(properties);
+  properties[reset_property] = "error";
+  return properties;
+}
+
+/// Where to go on when a saved offset cannot be used; nothing to stop.
+std::optional<std::int64_t> reset_offset(const InputConfig& config) {
+  const std::string rule = lowercase(properties_of(config)[reset_property]);
+  if (rule.empty() || rule == "error") return std::nullopt;
+  return rule == "latest" || rule == "largest" || rule == "end" ? RD_KAFKA_OFFSET_END : RD_KAFKA_OFFSET_BEGINNING;
+}
+
+/// Schema Registry's serializers put a zero byte and a schema's id before the value.
+void read_value(std::string_view value, Decoder& reader) {
+  constexpr std::size_t framing = 5;
+  if (value.size() < framing || value.front() != '\0') {
+    reader.read(value);
+  } else if (const auto rest = trim(value.substr(framing)); rest.starts_with('{') || rest.starts_with('[')) {
+    reader.read(rest);
+  } else {
+    reader.builder.reject(Reason::malformed, 1,
+                          "the record has Schema Registry's framing and no JSON; Avro and Protobuf are not read",
+                          value);
+  }
+}
+
 /// Offsets travel in the batches, so they are saved with the events or not at all.
 class EventInput final : public Input {
  public:
   EventInput(const InputConfig& config, const std::shared_ptr<const Settings>& settings, Pipeline& pipeline)
       : Input(config, settings, pipeline),
-        shard_(shard_of(config)),
-        client_(RD_KAFKA_CONSUMER, properties_of(config)),
+        client_(RD_KAFKA_CONSUMER, reader_properties(config)),
+        reset_offset_(reset_offset(config)),
         behind_(hold_waits(pipeline)),
         saved_(pipeline.notes()),
-        prefix_("kafka " + (config.properties.contains("group.id") ? config.properties.at("group.id") : "recalld") +
-                " ") {
-    for (const auto& topic : config.topics) {
-      const auto saved = saved_.find(prefix_ + topic + " shard");
-      if (saved == saved_.end() || saved->second == shard_name()) continue;
-      throw ConfigError(
-          fmt::format("the state is that of shard {} of {}, and the config says {}: its waiting predictions would miss "
-                      "their outcomes. "
-                      "Start the new shards on empty state, as docs/scaling.md describes",
-                      saved->second, shown(topic), shard_name()));
-    }
-  }
+        shard_(shard_of(config, saved_)) {}
 
   [[nodiscard]] bool ready() const override { return ready_; }
 
   void add_samples(std::vector<ProcessSample>& samples) const override {
-    samples.push_back(up_sample(client_, address()));
+    samples.push_back(up_sample(up_, address()));
+    samples.push_back({"recalld_kafka_offset_resets_total",
+                       "Saved offsets that could not be used, and were given up under auto.offset.reset.",
+                       static_cast<double>(resets_),
+                       {{"brokers", address()}}});
     const std::lock_guard lock{mutex_};
     samples.insert(samples.end(), lags_.begin(), lags_.end());
   }
@@ -71,74 +83,67 @@ class EventInput final : public Input {
   struct Partition {
     std::string topic;
     int number = 0;
-    std::int64_t next = RD_KAFKA_OFFSET_BEGINNING;
-    Instant last_timestamp = 0;
+    /// The name of the note that holds its offset.
+    std::string note;
+    Position position;
     int observed = 0;
-    bool moved = false;
   };
 
-  [[nodiscard]] std::string shard_name() const { return fmt::format("{}/{}", shard_, config().shards); }
-  [[nodiscard]] std::string offset_note(const Partition& partition) const {
-    return fmt::format("{}{} {}", prefix_, partition.topic, partition.number);
-  }
+  [[nodiscard]] std::string resets_note() const { return note_prefix(config(), config().topics.front()) + "resets"; }
 
   void set_behind(bool behind) {
     if (std::exchange(behind_, behind) != behind) pipeline().count_behind(behind ? 1 : -1);
   }
 
-  void check_sharding(const std::map<std::string, int>& counts) {
-    const auto& [first_topic, first_count] = *counts.begin();
-    for (const auto& [topic, count] : counts) {
-      if (count != first_count) {
-        throw std::runtime_error(
-            fmt::format("the topics {} and {} have {} and {} partitions; shards need equal counts, or an id's outcome "
-                        "misses its prediction",
-                        shown(first_topic), shown(topic), first_count, count));
-      }
-      if (count < config().shards)
-        throw std::runtime_error(fmt::format("the topic {} has {} partitions, fewer than the {} shards", shown(topic),
-                                             count, config().shards));
-      const std::string& before =
-          saved_.try_emplace(prefix_ + topic + " partitions", std::to_string(count)).first->second;
-      if (before == std::to_string(count)) continue;
-      throw std::runtime_error(fmt::format(
-          "the topic {} had {} partitions and now has {}, so ids have moved between shards; see docs/scaling.md",
-          shown(topic), before, count));
+  std::optional<std::map<std::string, int>> partition_counts() {
+    std::vector<std::string> topics = config().topics;
+    if (!config().summary_topic.empty()) topics.push_back(config().summary_topic);
+    try {
+      auto counts = client_.partition_counts(topics);
+      if (counts) counts->erase(config().summary_topic);
+      return counts;
+    } catch (const MissingTopic& error) {
+      // At the start it is a mistake in the config. Later, the topic may be about to be made again.
+      if (!ready_) throw;
+      if (warnings_.allows()) log::warning(std::string{"Kafka: "} + error.what());
+      return std::nullopt;
     }
   }
 
   void follow_metadata() {
     metadata_at_ = steady_time();
-    std::vector<std::string> topics = config().topics;
-    if (!config().summary_topic.empty()) topics.push_back(config().summary_topic);
-    auto counts = client_.partition_counts(topics);
-    if (!counts) return;
-    counts->erase(config().summary_topic);
-    if (*counts == counts_) return;
-    if (config().shards > 1) check_sharding(*counts);
-
+    const auto counts = partition_counts();
+    cluster_ = client_.cluster_id();
+    if (!counts || *counts == counts_) return;
     Batch batch;
-    for (const auto& [topic, count] : *counts) {
-      batch.notes[prefix_ + topic + " shard"] = shard_name();
-      batch.notes[prefix_ + topic + " partitions"] = std::to_string(count);
+    batch.notes = check_partitions(config(), shard_, counts_ = *counts, saved_);
+    save(std::move(batch));
+    last_ = nullptr;
+    partitions_.clear();
+    for (const auto& [topic, count] : counts_) {
       for (int number = shard_; number < count; number += config().shards) {
-        const auto [entry, is_new] = partitions_.try_emplace({topic, number}, Partition{topic, number});
-        if (is_new)
-          entry->second.next =
-              parse_number<std::int64_t>(saved_[offset_note(entry->second)]).value_or(RD_KAFKA_OFFSET_BEGINNING);
+        const std::string note = note_prefix(config(), topic) + std::to_string(number);
+        partitions_.emplace(std::pair{topic, number},
+                            Partition{topic, number, note, {saved_[note], saved_[note + " identity"]}});
       }
     }
-    pipeline().stream(std::move(batch));
-    counts_ = *counts;
-    client_.assign(positions());
+    client_.assign(list_of(&Position::start));
+    ends_.emplace(client_, list_of(&Position::next));
+    goal_.reset();
     if (!publisher_ && !config().summary_topic.empty()) publisher_.emplace(config(), shard_, pipeline());
     ready_ = true;
   }
 
-  [[nodiscard]] Partitions positions() const {
+  void save(Batch batch) {
+    for (const auto& [name, value] : batch.notes) saved_[name] = value;
+    pipeline().stream(std::move(batch));
+  }
+
+  [[nodiscard]] Partitions list_of(std::int64_t (Position::*offset)() const) const {
     Partitions list = make_partitions();
     for (const auto& [key, partition] : partitions_) {
-      rd_kafka_topic_partition_list_add(list.get(), partition.topic.c_str(), partition.number)->offset = partition.next;
+      rd_kafka_topic_partition_list_add(list.get(), partition.topic.c_str(), partition.number)->offset =
+          (partition.position.*offset)();
     }
     return list;
   }
@@ -151,116 +156,176 @@ class EventInput final : public Input {
     return *last_;
   }
 
-  void handle_error(const rd_kafka_message_t& message) {
-    const std::string place =
-        message.rkt == nullptr
-            ? ""
-            : fmt::format("topic {}, partition {}: ", shown(rd_kafka_topic_name(message.rkt)), message.partition);
-    if (message.err == RD_KAFKA_RESP_ERR__PARTITION_EOF) {
-      Partition& partition = partition_of(message);
-      partition.next = std::max(partition.next, message.offset);
-    } else if (message.err == RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET) {
-      throw std::runtime_error(place +
-                               "the saved offset has expired or is out of range, so events were missed. To go on from "
-                               "the earliest that is left, set "
-                               "`properties: {auto.offset.reset: earliest}` for one start");
-    } else if (warnings_.allows()) {
-      log::warning("Kafka: " + place + rd_kafka_message_errstr(&message));
+  void give_up_offset(Partition& partition, std::string_view why) {
+    const std::string problem = fmt::format("topic {}, partition {}: the saved offset {} {}", shown(partition.topic),
+                                            partition.number, partition.position.next(), why);
+    if (!reset_offset_) {
+      throw std::runtime_error(problem +
+                               ". To go on from the earliest record that is there, set `properties: "
+                               "{auto.offset.reset: earliest}` for one start");
     }
+    log::error(fmt::format("{}. Reading goes on from the {} record, as auto.offset.reset says", problem,
+                           reset_offset_ == RD_KAFKA_OFFSET_END ? "latest" : "earliest"));
+    partition.position.reset(*reset_offset_);
+    ++resets_;
+    set_behind(true);
+    goal_.reset();
+    caught_up_at_.reset();
   }
 
-  void read_record(const rd_kafka_message_t& message, Decoder& reader) {
-    Partition& partition = partition_of(message);
-    if (message.offset < partition.next) return;
-    partition.next = message.offset + 1;
-    partition.moved = true;
-    partition.last_timestamp = rd_kafka_message_timestamp(&message, nullptr);
+  void read_record(const rd_kafka_message_t& message, Partition& partition, Decoder& reader) {
     if (config().shards > 1 && partition.observed < PartitionerCheck::enough) {
       ++partition.observed;
       partitioners_.observe(message, counts_.begin()->second);
     }
-    reader.builder.set_default_time(partition.last_timestamp > 0 ? std::min(partition.last_timestamp, end_of_time)
-                                                                 : no_time);
-    reader.read(payload_of(message));
+    const Instant time = rd_kafka_message_timestamp(&message, nullptr);
+    reader.builder.set_default_time(time > 0 ? std::min(time, end_of_time) : no_time);
+    read_value(payload_of(message), reader);
+  }
+
+  /// False if some partition must be read from elsewhere.
+  bool take(const rd_kafka_message_t& message, Decoder& reader) {
+    if (message.err == RD_KAFKA_RESP_ERR_NO_ERROR || message.err == RD_KAFKA_RESP_ERR__PARTITION_EOF) [[likely]] {
+      Partition& partition = partition_of(message);
+      const auto verdict = partition.position.take(message, cluster_);
+      if (verdict == Position::Verdict::unread) read_record(message, partition, reader);
+      if (verdict != Position::Verdict::other_log) return true;
+      give_up_offset(partition, "is one of another log: the topic was made again, or this is another cluster");
+      return false;
+    }
+    if (message.err == RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET) {
+      if (Partition& partition = partition_of(message); !partition.position.try_later_start()) {
+        give_up_offset(partition,
+                       "has expired, so events were missed, or it is past the end, as in a topic that was made again "
+                       "or in another cluster");
+      }
+      return false;
+    }
+    if (warnings_.allows()) {
+      const std::string place =
+          message.rkt == nullptr
+              ? ""
+              : fmt::format("topic {}, partition {}: ", shown(rd_kafka_topic_name(message.rkt)), message.partition);
+      log::warning("Kafka: " + place + rd_kafka_message_errstr(&message));
+    }
+    return true;
   }
 
   void read_batch() {
     Decoder& reader = decoder();
     reader.builder.ignore_sequence();
+    const std::uint64_t resets = resets_;
     for (int records = 0; !reader.builder.full() && records < 8192; ++records) {
       const Message message = client_.poll(records == 0 ? 100 : 0);
       if (!message) break;
-      message->err == RD_KAFKA_RESP_ERR_NO_ERROR ? read_record(*message, reader) : handle_error(*message);
+      if (!take(*message, reader)) client_.assign(list_of(&Position::start));
     }
     Batch batch = reader.builder.take();
-    bool behind = !client_.up();
-    const Instant now = wall_time();
     for (auto& [key, partition] : partitions_) {
-      if (std::exchange(partition.moved, false)) batch.notes[offset_note(partition)] = std::to_string(partition.next);
-      behind = behind || (now - partition.last_timestamp > recent && lag_of(partition) != 0);
+      if (!partition.position.take_moved()) continue;
+      batch.notes[partition.note] = partition.position.offset_note();
+      batch.notes[partition.note + " identity"] = partition.position.identity_note();
     }
-    // After an outage, what is known of the partitions' ends is old for a moment.
-    if (!client_.up()) unsure_until_ = steady_time() + recent;
-    behind = behind || steady_time() < unsure_until_;
+    if (resets_ != resets) batch.notes[resets_note()] = std::to_string(resets_);
+    const bool behind = is_behind();
     if (behind) set_behind(true);
     uncommitted_ = uncommitted_ || !batch.empty();
-    if (!batch.empty()) pipeline().stream(std::move(batch));
+    if (!batch.empty()) save(std::move(batch));
     set_behind(behind);
   }
 
-  /// Nothing until the broker has said where the partition ends.
-  [[nodiscard]] std::optional<std::int64_t> lag_of(const Partition& partition) const {
-    std::int64_t low = 0;
-    std::int64_t high = -1;
-    rd_kafka_get_watermark_offsets(client_.get(), partition.topic.c_str(), partition.number, &low, &high);
-    if (high < 0) return std::nullopt;
-    return std::max<std::int64_t>(0, high - std::max({partition.next, low, std::int64_t{0}}));
+  void set_up(const EndWatch::Status& status) {
+    const bool up = status.answer && status.problem.empty();
+    if (!status.problem.empty() && leader_warnings_.allows())
+      log::warning("Kafka: not every partition's leader answers, so no wait runs: " + status.problem);
+    if (up_.exchange(up) == up || up) return;
+    // What comes back after an outage may be another log.
+    for (auto& [key, partition] : partitions_) partition.position.doubt();
+    client_.assign(list_of(&Position::start));
+  }
+
+  /// It has caught up as of some moment once it has read to where every partition ended then.
+  bool is_behind() {
+    if (!ends_) return true;
+    const EndWatch::Status status = ends_->status();
+    set_up(status);
+    const auto has_read = [this](const EndWatch::Answer& answer) {
+      return std::ranges::equal(partitions_, answer.ends, [](const auto& entry, std::int64_t end) {
+        return entry.second.position.next() >= end;
+      });
+    };
+    for (const auto& answer : {goal_, status.answer}) {
+      if (answer && has_read(*answer)) caught_up_at_ = answer->asked_at;
+    }
+    if (!goal_ || has_read(*goal_)) goal_ = status.answer;
+    const Millis now = steady_time();
+    return !caught_up_at_ || now - *caught_up_at_ > ends_->patience() ||
+           (status.failed_at && now - *status.failed_at < outage_grace + ends_->patience());
+  }
+
+  [[nodiscard]] std::vector<ProcessSample> lags() const {
+    std::vector<ProcessSample> lags;
+    const auto answer = ends_ ? ends_->status().answer : nullptr;
+    for (auto entry = partitions_.begin(); answer && entry != partitions_.end(); ++entry) {
+      const Partition& partition = entry->second;
+      std::int64_t low = 0;
+      std::int64_t high = 0;
+      rd_kafka_get_watermark_offsets(client_.get(), partition.topic.c_str(), partition.number, &low, &high);
+      const std::int64_t lag = answer->ends[lags.size()] - std::max({partition.position.next(), low, std::int64_t{0}});
+      lags.push_back({"recalld_kafka_lag_records",
+                      "Records of a partition that are yet to be read.",
+                      static_cast<double>(std::max<std::int64_t>(lag, 0)),
+                      {{"topic", partition.topic}, {"partition", std::to_string(partition.number)}}});
+    }
+    return lags;
   }
 
   void report() {
     reported_at_ = steady_time();
-    std::vector<ProcessSample> lags;
-    for (const auto& [key, partition] : partitions_) {
-      if (const auto lag = lag_of(partition)) {
-        lags.push_back({"recalld_kafka_lag_records",
-                        "Records of a partition that are yet to be read.",
-                        static_cast<double>(*lag),
-                        {{"topic", partition.topic}, {"partition", std::to_string(partition.number)}}});
-      }
-    }
     if (const std::string diagnosis = partitioners_.diagnosis(); diagnosis != diagnosis_)
       log::error(diagnosis_ = diagnosis);
     if (uncommitted_ && reported_at_ - committed_at_ >= commit_interval) {
       // For lag tools alone, and only once the engine has the events.
       committed_at_ = reported_at_;
       uncommitted_ = false;
-      pipeline().stream({}, [this, offsets = std::shared_ptr{positions()}](const auto&) {
-        rd_kafka_commit(client_.get(), offsets.get(), 1);
+      pipeline().stream({}, [this, offsets = std::shared_ptr{list_of(&Position::next)}](Pipeline::Fate fate, auto&) {
+        if (fate == Pipeline::Fate::run) rd_kafka_commit(client_.get(), offsets.get(), 1);
       });
     }
+    auto fresh = lags();
     const std::lock_guard lock{mutex_};
-    lags_ = std::move(lags);
+    lags_ = std::move(fresh);
   }
 
   void run() override {
+    resets_ = parse_number<std::uint64_t>(saved_[resets_note()]).value_or(0);
     while (!stopping()) {
-      if (steady_time() - metadata_at_ >= (client_.up() ? metadata_interval : second)) follow_metadata();
+      if (steady_time() - metadata_at_ >= (up_ ? metadata_interval : second)) follow_metadata();
       read_batch();
-      if (steady_time() - reported_at_ >= 250) report();
+      if (steady_time() - reported_at_ >= report_interval) report();
     }
+    // Records may be unread from here on, so nothing more may settle.
+    set_behind(true);
     publisher_.reset();
-    set_behind(false);
+    ends_.reset();
   }
 
-  int shard_;
   Client client_;
+  std::optional<std::int64_t> reset_offset_;
   bool behind_;
   Notes saved_;
-  std::string prefix_;
+  int shard_;
+  std::string cluster_;
   std::map<std::string, int> counts_;
   std::map<std::pair<std::string, int>, Partition> partitions_;
   Partition* last_ = nullptr;
   const rd_kafka_topic_t* last_topic_ = nullptr;
+
+  std::optional<EndWatch> ends_;
+  /// The oldest answer that has not been read up to.
+  std::shared_ptr<const EndWatch::Answer> goal_;
+  std::optional<Millis> caught_up_at_;
+
   PartitionerCheck partitioners_;
   std::string diagnosis_;
   std::optional<SummaryPublisher> publisher_;
@@ -268,9 +333,11 @@ class EventInput final : public Input {
   Millis metadata_at_ = 0;
   Millis reported_at_ = 0;
   Millis committed_at_ = 0;
-  Millis unsure_until_ = 0;
   log::Throttle warnings_;
+  log::Throttle leader_warnings_;
   std::atomic<bool> ready_ = false;
+  std::atomic<bool> up_ = false;
+  std::atomic<std::uint64_t> resets_ = 0;
   mutable std::mutex mutex_;
   std::vector<ProcessSample> lags_;
 };

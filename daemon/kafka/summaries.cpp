@@ -21,10 +21,17 @@ struct PieceHeader {
   std::uint32_t shard = 0;
   std::uint32_t index = 0;
   std::uint32_t count = 0;
+  /// Tells one summary's pieces from another's. It says nothing of their order, since a clock can be set back.
   Instant serial = 0;
 };
 
-Instant next_round(Millis offset) { return floor_to(wall_time() - offset, round_length) + round_length + offset; }
+PieceHeader header_of(std::string_view piece) {
+  PieceHeader header{.mark = {}};
+  if (piece.size() >= sizeof header) std::memcpy(&header, piece.data(), sizeof header);
+  return header;
+}
+
+Millis until_next_round(Millis offset) { return round_length - ((wall_time() + round_length - offset) % round_length); }
 
 Properties reader_properties(const InputConfig& config) {
   Properties properties = properties_of(config);
@@ -35,8 +42,11 @@ Properties reader_properties(const InputConfig& config) {
 
 }  // namespace
 
-ProcessSample up_sample(const Client& client, const std::string& brokers) {
-  return {"recalld_kafka_input_up", "1 while the brokers answer.", client.up() ? 1.0 : 0.0, {{"brokers", brokers}}};
+ProcessSample up_sample(bool up, const std::string& brokers) {
+  return {"recalld_kafka_input_up",
+          "1 while the brokers that it reads from answer.",
+          up ? 1.0 : 0.0,
+          {{"brokers", brokers}}};
 }
 
 SummaryPublisher::SummaryPublisher(const InputConfig& config, int shard, Pipeline& pipeline)
@@ -46,12 +56,8 @@ SummaryPublisher::SummaryPublisher(const InputConfig& config, int shard, Pipelin
       shards_(config.shards),
       pipeline_(&pipeline),
       thread_([this](const std::stop_token& stop) {
-        std::mutex mutex;
-        std::unique_lock lock{mutex};
-        while (!stop.stop_requested()) {
-          wake_.wait_for(lock, stop, std::chrono::milliseconds{next_round(0) - wall_time()}, [] { return false; });
-          publish();
-        }
+        // Once more at the stop.
+        for (bool going_on = true; going_on; publish()) going_on = sleep_for(until_next_round(0), stop);
       }) {}
 
 SummaryPublisher::~SummaryPublisher() = default;
@@ -78,7 +84,7 @@ SummaryInput::SummaryInput(const InputConfig& config, const std::shared_ptr<cons
 }
 
 void SummaryInput::add_samples(std::vector<ProcessSample>& samples) const {
-  samples.push_back(up_sample(client_, address()));
+  samples.push_back(up_sample(client_.up(), address()));
 }
 
 View SummaryInput::view(const std::optional<std::string>& model) const {
@@ -97,30 +103,29 @@ void SummaryInput::save() {
   Batch batch;
   batch.notes[note_name] = fleet_.save();
   // As a request, so that it is logged before any scrape that shows it.
-  pipeline().request({Command::Kind::events, {}, std::move(batch)}, [](const auto&) {});
+  pipeline().request({Command::Kind::events, {}, std::move(batch)}, [](Pipeline::Fate, const Receipt&) {});
 }
 
 void SummaryInput::collect(const rd_kafka_message_t& message) {
   const std::string_view payload = payload_of(message);
-  PieceHeader header;
-  if (payload.size() < sizeof header) return;
-  std::memcpy(&header, payload.data(), sizeof header);
-  if (header.mark != PieceHeader{}.mark || header.index >= header.count || header.shard >= most_shards ||
-      header.serial <= latest_[header.shard].first)
-    return;
-  auto& pieces = partial_[{header.shard, header.serial}];
-  pieces[header.index] = payload.substr(sizeof header);
-  if (pieces.size() < header.count) return;
-  auto& [serial, whole] = latest_[header.shard] = {header.serial, ""};
-  for (const auto& [index, piece] : pieces) whole += piece;
-  partial_.erase(partial_.lower_bound({header.shard, no_time}), partial_.upper_bound({header.shard, serial}));
+  const PieceHeader header = header_of(payload);
+  if (header.mark != PieceHeader{}.mark || header.index >= header.count || header.shard >= most_shards) return;
+  auto& pieces = pieces_[header.shard];
+  pieces[header.index] = payload;
+  const auto is_its = [&](const auto& piece) { return header_of(piece.second).serial == header.serial; };
+  if (std::ranges::count_if(pieces, is_its) != header.count) return;
+  std::string& whole = summaries_[header.shard] = "";
+  for (const auto& piece : pieces) {
+    if (is_its(piece)) whole.append(piece.second, sizeof header);
+  }
+  pieces.clear();
 }
 
 void SummaryInput::merge() {
   const std::lock_guard lock{mutex_};
-  for (auto& [shard, summary] : latest_) {
+  for (const auto& [shard, summary] : std::exchange(summaries_, {})) {
     try {
-      if (!summary.second.empty()) fleet_.receive(std::exchange(summary.second, {}));
+      fleet_.receive(summary);
     } catch (const FormatError& error) {
       log::error("the summary of shard " + std::to_string(shard) + " cannot be merged: " + error.what());
     }
@@ -132,7 +137,7 @@ void SummaryInput::run() {
   std::set<std::pair<const rd_kafka_topic_t*, int>> read_to_end;
   std::size_t partition_count = 0;
   bool assigned = false;
-  Instant merge_at = end_of_time;
+  Millis merge_at = end_of_time;
   while (!stopping()) {
     if (const auto counts = client_.up() && assigned ? std::nullopt : client_.partition_counts(config().topics);
         counts && !assigned) {
@@ -151,9 +156,9 @@ void SummaryInput::run() {
       if (message->err == RD_KAFKA_RESP_ERR__PARTITION_EOF) read_to_end.emplace(message->rkt, message->partition);
       if (assigned && !ready_ && read_to_end.size() == partition_count) merge_at = 0;
     }
-    if (wall_time() < merge_at) continue;
+    if (steady_time() < merge_at) continue;
     merge();
-    merge_at = next_round(round_length / 2);
+    merge_at = steady_time() + until_next_round(round_length / 2);
     ready_ = true;
   }
 }

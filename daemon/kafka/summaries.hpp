@@ -2,8 +2,6 @@
 
 // Shards' summaries on their way through a compacted topic.
 
-#include <condition_variable>
-
 #include "daemon/kafka/client.hpp"
 #include "daemon/pipeline/input.hpp"
 #include "lib/fleet/fleet.hpp"
@@ -26,7 +24,6 @@ class SummaryPublisher {
   int shard_;
   int shards_;
   Pipeline* pipeline_;
-  std::condition_variable_any wake_;
   std::jthread thread_;
 };
 
@@ -48,14 +45,15 @@ class SummaryInput final : public Input {
 
   Client client_;
   std::atomic<bool> ready_ = false;
-  /// The pieces of unfinished summaries, by shard and serial.
-  std::map<std::pair<std::uint32_t, Instant>, std::map<std::uint32_t, std::string>> partial_;
-  std::map<std::uint32_t, std::pair<Instant, std::string>> latest_;
+  /// By shard and index, the latest piece with its header: what compaction would leave.
+  std::map<std::uint32_t, std::map<std::uint32_t, std::string>> pieces_;
+  /// By shard, whole summaries that are yet to be merged.
+  std::map<std::uint32_t, std::string> summaries_;
   mutable std::mutex mutex_;
   Fleet fleet_;
 };
 
 /// Whether the input's brokers answer, as a sample.
-ProcessSample up_sample(const Client& client, const std::string& brokers);
+ProcessSample up_sample(bool up, const std::string& brokers);
 
 }  // namespace recalld::kafka

@@ -17,18 +17,26 @@ class Complaints;
 /// The thread that owns the engine. It stamps each command with the time, logs it, and runs it.
 class Pipeline {
  public:
-  /// Gets nothing if the command could not be logged, and so was not run. Called on the engine's thread.
-  using Done = std::function<void(std::optional<Receipt>)>;
+  enum class Fate : std::uint8_t {
+    run,
+    /// It could not be logged, and so was not run.
+    not_logged,
+    /// The engine failed on it, and was restored without it.
+    set_aside,
+  };
+  /// Called on the engine's thread. The receipt is empty unless the command was run.
+  using Done = std::function<void(Fate, const Receipt&)>;
 
   /// Restores the state in `state_dir`; with none, keeps nothing.
   explicit Pipeline(const std::optional<std::string>& state_dir);
   Pipeline(const Pipeline&) = delete;
   Pipeline& operator=(const Pipeline&) = delete;
-  /// Runs what is queued, and saves the state.
   ~Pipeline();
 
   /// For inputs: blocks while the queue is full, and the batch waits out a full disk.
   void stream(Batch batch, Done done = {});
+  /// The same, but it gives up after `patience`. False if it did; `batch` is then as it was.
+  [[nodiscard]] bool offer(Batch& batch, Millis patience);
   /// For callers that wait for an answer: goes ahead of the stream, and fails on a full disk.
   void request(Command command, Done done);
   /// Calls `read` on the engine's thread, with the clock brought up to date.
@@ -44,7 +52,11 @@ class Pipeline {
   void count_behind(int change) { behind_ += change; }
   /// From now on, inputs do not wait for a full disk.
   void prepare_to_stop();
+  /// Runs what is queued, and saves the state. False if events were lost for want of a disk that takes them.
+  [[nodiscard]] bool stop();
 
+  /// The state cannot be written, so no batch is taken. Any thread may ask.
+  [[nodiscard]] bool blocked() const;
   [[nodiscard]] std::uint64_t seed() const { return seed_; }
   void add_samples(std::vector<ProcessSample>& samples);
 
@@ -60,8 +72,12 @@ class Pipeline {
   template <class Read> auto ask(const Read& read);
   void run();
   void serve_requests(std::deque<Job>& requests);
-  /// False if it could not be logged.
-  bool execute(Job& job);
+  [[nodiscard]] bool has_room_for(const Batch& batch) const;
+  void push(std::unique_lock<std::mutex> lock, Batch batch, Done done);
+  /// Returns whether it is done with the job, as it is not while the disk is full.
+  bool serve_stream(Job& job, bool may_drop);
+  Fate execute(Command& command, Receipt& receipt);
+  void recover(const std::exception& error, bool logged);
   void tick();
   Clock read_clock();
 
@@ -74,6 +90,10 @@ class Pipeline {
   Millis ticked_at_ = 0;
   bool backlog_ = false;
   std::size_t streamed_ = 0;
+  /// The stop came with the disk full. What is still queued is left out, from the first batch that did not fit.
+  bool dropping_ = false;
+  std::uint64_t dropped_events_ = 0;
+  bool saved_ = true;
   std::atomic<int> behind_ = 0;
 
   std::mutex mutex_;
@@ -83,7 +103,7 @@ class Pipeline {
   std::deque<Job> stream_;
   std::size_t stream_bytes_ = 0;
   std::size_t stream_limit_ = Limits{}.queue_size;
-  bool impatient_ = false;
+  bool stop_is_near_ = false;
   bool stopping_ = false;
   std::thread thread_;
 };

@@ -31,10 +31,20 @@ const std::map<std::string_view, bool> routes{
     {"/", false},        {"/metrics", false},      {"/api/v1/models", false}, {"/-/healthy", false},
     {"/-/ready", false}, {"/api/v1/events", true}, {"/api/v1/accept", true},  {"/-/reload", true}};
 
-Response unwritable() {
+using Fate = Pipeline::Fate;
+
+/// The answer for a command that was not run.
+Response refusal(Fate fate) {
+  if (fate == Fate::set_aside)
+    return {500, "recalld failed on this request and set it aside, so nothing of it was counted. See the log.\n"};
   return {.status = 503,
           .body = "The state cannot be written, so nothing was counted. Try again later.\n",
           .headers = {{"Retry-After", "1"}}};
+}
+
+Response failed_report(const std::exception& error) {
+  log::error(std::string{"cannot make a report: "} + error.what());
+  return {500, "The report could not be made; see the log.\n"};
 }
 
 kafka::SummaryInput* merger_among(const std::vector<std::shared_ptr<Input>>& inputs) {
@@ -44,7 +54,7 @@ kafka::SummaryInput* merger_among(const std::vector<std::shared_ptr<Input>>& inp
 }  // namespace
 
 std::optional<Response> Service::screen(const Request& request) {
-  if (auto refusal = current()->access.check(request)) return refusal;
+  if (auto denial = current()->access.check(request)) return denial;
   const auto route = routes.find(request.path);
   if (route == routes.end()) return Response{404, "Not found. See /, /metrics, /api/v1/models and /api/v1/events.\n"};
   if (route->second ? request.method != "POST" : request.method != "GET" && request.method != "HEAD") {
@@ -92,9 +102,9 @@ void Service::post_events(Request request, const Respond& respond) {
   const auto submit = [this, respond](Decoder& decoder, std::string_view body) {
     decoder.read(body);
     pipeline_->request(
-        {Command::Kind::events, {}, decoder.builder.take()}, [respond](const std::optional<Receipt>& receipt) {
-          respond(receipt ? Response{receipt->rejected == 0 ? 200U : 422U, render_json(*receipt), json_type}
-                          : unwritable());
+        {Command::Kind::events, {}, decoder.builder.take()}, [respond](Fate fate, const Receipt& receipt) {
+          respond(fate == Fate::run ? Response{receipt.rejected == 0 ? 200U : 422U, render_json(receipt), json_type}
+                                    : refusal(fate));
         });
   };
   if (request.body.size() > inline_body) {
@@ -117,8 +127,8 @@ void Service::accept(const Request& request, const Respond& respond) {
     answer(merger->accept(command.model, command.version));
     return;
   }
-  pipeline_->request(std::move(command), [=](const std::optional<Receipt>& receipt) {
-    receipt ? answer(receipt->accepted > 0) : respond(unwritable());
+  pipeline_->request(std::move(command), [=](Fate fate, const Receipt& receipt) {
+    fate == Fate::run ? answer(receipt.accepted > 0) : respond(refusal(fate));
   });
 }
 
@@ -155,12 +165,15 @@ void Service::report(Request request, const Respond& respond) {
                                        : Response{200, render_json(view, context, in_parallel), json_type},
                                request));
     } catch (const std::exception& error) {
-      log::error(std::string{"cannot make a report: "} + error.what());
-      respond({500, "The report could not be made; see the log.\n"});
+      respond(failed_report(error));
     }
   };
-  pipeline_->inspect([this, model, render](const Engine& engine) {
-    server_->post(Lane::rendering, [render, view = engine.view(model)]() mutable { render(std::move(view)); });
+  pipeline_->inspect([this, model, render, respond](const Engine& engine) {
+    try {
+      server_->post(Lane::rendering, [render, view = engine.view(model)]() mutable { render(std::move(view)); });
+    } catch (const std::exception& error) {
+      respond(failed_report(error));
+    }
   });
 }
 

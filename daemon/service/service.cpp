@@ -29,9 +29,10 @@ std::string state_dir_of(const Config& config) {
   throw ConfigError("there is no HOME to keep state in; give --state-dir DIR, or --no-state");
 }
 
-/// Whether two inputs differ at most in how they read events.
+/// Whether two inputs differ at most in what a reload can change.
 bool same_transport(InputConfig first, const InputConfig& second) {
   first.mapping = second.mapping;
+  first.queued_bytes = second.queued_bytes;
   return first == second;
 }
 
@@ -62,7 +63,10 @@ Service::Service(Options options) : options_(std::move(options)), first_config_(
   apply(first_config_);
 }
 
-Service::~Service() {
+Service::~Service() { std::ignore = close(); }
+
+bool Service::close() {
+  if (!server_) return true;
   pipeline_->prepare_to_stop();
   {
     const std::lock_guard lock{change_mutex_};
@@ -72,7 +76,7 @@ Service::~Service() {
   }
   server_.reset();
   // Queued batches may still call back into their inputs.
-  pipeline_.reset();
+  return pipeline_->stop();
 }
 
 std::shared_ptr<const Service::Setup> Service::current() const {
@@ -162,7 +166,7 @@ int Service::run() {
   server_->run();
   sd_notify(0, "STOPPING=1");
   log::info("stopping");
-  return status_;
+  return close() ? status_.load() : 1;
 }
 
 }  // namespace recalld

@@ -22,7 +22,7 @@ class Service final : private http::Handler {
   Service& operator=(const Service&) = delete;
   ~Service();
 
-  /// Serves until SIGTERM or SIGINT, or until an input fails. Returns the exit status.
+  /// Serves until SIGTERM or SIGINT, or until an input fails, and then saves the state. Returns the exit status.
   int run();
 
   [[nodiscard]] std::string url() const;
@@ -42,6 +42,8 @@ class Service final : private http::Handler {
   void apply(const Config& config);
   /// Returns what went wrong, or nothing.
   std::string reload();
+  /// Ends the inputs and saves the state. False if events were lost for want of a disk that takes them.
+  bool close();
   void on_signal(int number) override;
 
   // In routes.cpp.

@@ -16,6 +16,9 @@ struct StateError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// Throws the StateError for a file that `state repair` can deal with.
+[[noreturn]] void refuse_damaged(const std::string& path, std::string_view problem);
+
 struct Heading {
   /// A log's own number; for a snapshot, that of the log which follows it.
   std::uint64_t number = 0;
@@ -29,29 +32,51 @@ std::string file_start(const Heading& heading);
 /// Empties `frame` and leaves room for its header; append the payload, then seal it.
 void begin_frame(std::string& frame);
 void seal_frame(std::string& frame);
+std::string_view payload_of_frame(std::string_view frame);
+
+/// Appends `payload` to a file as one frame.
+void write_frame(const File& file, std::string_view payload);
 
 class FrameReader {
  public:
-  /// Throws StateError, as `next` does.
+  /// Throws std::system_error.
   explicit FrameReader(const std::string& path);
 
-  [[nodiscard]] const Heading& heading() const { return heading_; }
-  /// The next payload, valid until the next call. Nothing at the end, or at a frame that was not written whole.
+  /// Reads the mark and the heading. Throws StateError.
+  Heading start();
+  /// The next payload, valid until the next call. Nothing at the end, or at a frame that is not whole.
   std::optional<std::string_view> next();
+  /// The start of the next payload, unchecked, and the size of all of it.
+  std::optional<std::pair<std::string_view, std::size_t>> skim(std::size_t most);
+  void seek(std::size_t offset) { offset_ = offset; }
+  /// Moves on to the next frame that is whole, or to the end. Returns the bytes passed.
+  std::size_t skip_damage();
+  /// The same, if only zeros are in the way. Returns whether it moved.
+  bool skip_zeros();
 
-  /// The bytes read as whole frames. Less than `size` at the end if the tail is torn.
+  /// Whether the rest is what a crash or a power cut leaves of writes that were under way.
+  [[nodiscard]] bool rest_is_torn();
+  /// Whether the file holds nothing but zeros.
+  [[nodiscard]] bool is_blank() { return first_nonzero(0) == size_; }
+  /// Whether the file is marked as in a format other than ours.
+  [[nodiscard]] bool is_other_format();
+  [[nodiscard]] bool at_end() const { return offset_ == size_; }
+  /// Where the next frame starts.
   [[nodiscard]] std::size_t offset() const { return offset_; }
   [[nodiscard]] std::size_t size() const { return size_; }
-  [[noreturn]] void damaged(std::string_view problem) const;
+  [[noreturn]] void damaged(std::string_view problem = "a frame fails its checksum") const;
 
  private:
-  [[nodiscard]] bool rest_is_zeros();
+  /// Valid until the next call, and shorter at the end of the file.
+  std::string_view read(std::size_t offset, std::size_t count);
+  std::size_t first_nonzero(std::size_t from);
 
   File file_;
   std::size_t size_;
   std::size_t offset_ = 0;
-  Heading heading_;
-  std::string payload_;
+  /// The bytes from `buffered_at_` on.
+  std::string buffer_;
+  std::size_t buffered_at_ = 0;
 };
 
 }  // namespace recalld

@@ -1,84 +1,88 @@
 #include "daemon/storage/journal.hpp"
 
-#include <sys/prctl.h>
-#include <sys/wait.h>
-#include <unistd.h>
+#include <fmt/core.h>
 
-#include <csignal>
+#include <filesystem>
 
 #include "daemon/system/process.hpp"
 
 namespace recalld {
 namespace {
 
-constexpr std::chrono::milliseconds sync_interval{400};
-constexpr std::chrono::milliseconds writer_poll_interval{20};
 /// A log this long is folded into a snapshot once a minute, so that a quiet daemon's folder stays small too.
 constexpr std::size_t quiet_log_size = 256 << 10;
 /// At full speed the log reaches its limit several times a second, and each fork makes ingest copy its pages.
 constexpr Millis burst = 5 * second;
 constexpr std::size_t burst_factor = 3;
+constexpr Millis snapshot_retry = 10 * second;
+/// Scrapes wait for a compaction, so those that do not help get only one part of the time in so many.
+constexpr Millis compaction_rest_factor = 10;
 
-[[noreturn]] void write_snapshot_and_exit(const File& file, const Engine& engine, std::uint64_t log, pid_t parent) {
-  sigset_t all;
-  sigfillset(&all);
-  ::pthread_sigmask(SIG_SETMASK, &all, nullptr);
-  ::prctl(PR_SET_PDEATHSIG, SIGKILL);
-  if (::getppid() != parent) ::_exit(ECANCELED);
-  // Sockets and the lock must close when the daemon closes them.
-  const auto kept = static_cast<unsigned>(file.descriptor());
-  ::close_range(0, kept - 1, 0);
-  ::close_range(kept + 1, ~0U, 0);
-  try {
-    StateFolder::write_snapshot(file, engine, log);
-    ::_exit(0);
-  } catch (const std::system_error& error) {
-    ::_exit(error.code().value());
-  } catch (...) {
-    ::_exit(ENOMEM);
-  }
+std::size_t size_or_zero(const std::string& path) {
+  std::error_code absent;
+  const auto size = std::filesystem::file_size(path, absent);
+  return absent ? 0 : size;
 }
+
+double mebibytes(std::size_t bytes) { return static_cast<double>(bytes) / (1 << 20); }
 
 }  // namespace
 
-Journal::Journal(StateFolder folder, const StateFolder::Restored& restored)
-    : folder_(std::move(folder)),
-      log_number_(restored.log),
-      log_(std::make_shared<File>(folder_.open_log(restored.log))),
-      log_size_(log_->size()),
-      snapshot_tried_at_(steady_time()),
-      log_bytes_(restored.log_bytes),
-      snapshot_bytes_(folder_.snapshot_size()),
-      snapshot_time_(0),
-      syncer_([this] { keep_synced(); }) {}
+Journal::Journal(const std::string& path) : folder_(path) {}
 
-Journal::~Journal() { stop_syncing(); }
+Engine Journal::restore(std::uint64_t seed) {
+  background_.reset();
+  Restored restored = recalld::restore(folder_, quarantine_, seed);
+  log_number_ = restored.log;
+  log_ = std::make_shared<const File>(folder_.open_log(log_number_));
+  log_size_ = log_->size();
+  log_bytes_ = restored.log_bytes;
+  torn_ = false;
+  snapshot_bytes_ = room_.emplace(folder_).snapshot_bytes();
+  snapshot_wanted_ = restored.skipped_commands;
+  snapshot_tried_at_ = steady_time();
+  compaction_ = std::move(restored.compaction);
+  return std::move(restored.engine);
+}
 
 void Journal::report(std::string_view problem) {
   ++errors_;
   if (reports_.allows()) log::error(problem);
 }
 
-bool Journal::append(const Command& command) {
+void Journal::write_frame() {
+  if (torn_) log_->truncate(log_size_);
+  torn_ = true;
+  log_->write(frame_);
+  torn_ = false;
+  log_size_ += frame_.size();
+  log_bytes_ += frame_.size();
+}
+
+bool Journal::append(const Command& command, const Engine& engine) {
   begin_frame(frame_);
   command.encode(frame_);
   seal_frame(frame_);
   try {
-    if (torn_) log_->truncate(log_size_);
-    torn_ = true;
-    log_->write(frame_);
-    torn_ = false;
-  } catch (const std::system_error& error) {
-    report(std::string{error.what()} + "; events are held back until it can be written");
+    if (!is_fit_for(frame_.size())) make_fit_for(frame_.size(), engine);
+    try {
+      write_frame();
+    } catch (const std::system_error& error) {
+      // A quota does not show as free space, and a snapshot in the background may have taken the last of it.
+      if (!is_disk_full(error)) throw;
+      collect_background();
+      compact(engine);
+      write_frame();
+    }
+  } catch (const std::runtime_error& error) {
+    report(std::string{error.what()} + "; events are held back until the state can be written");
     writable_ = false;
     failed_at_ = steady_time();
     return false;
   }
-  log_size_ += frame_.size();
-  log_bytes_ += frame_.size();
   // A tick that is lost only makes waits a moment longer, so an idle daemon need not touch the disk.
   const bool tick = command.kind == Command::Kind::tick;
-  if (!tick) dirty_ = true;
+  if (!tick) syncer_.written(log_);
   if (!writable_ && (!tick || steady_time() - failed_at_ > 5 * second)) {
     writable_ = true;
     log::info("the state can be written again");
@@ -86,111 +90,126 @@ bool Journal::append(const Command& command) {
   return true;
 }
 
+void Journal::set_aside_last(std::string_view failure) {
+  quarantine_.add({log_number_, log_size_ - frame_.size()}, payload_of_frame(frame_), failure);
+}
+
+bool Journal::is_fit_for(std::size_t bytes) {
+  if (const std::string failure = syncer_.take_failure(); !failure.empty()) {
+    report(failure + "; no event is taken until a new snapshot is on the disk");
+    unsafe_ = true;
+  }
+  if (unsafe_ || compaction_) return false;
+  const std::size_t drafted = background_ ? size_or_zero(folder_.draft_path()) : 0;
+  return folder_.free_space() + drafted >= room_->to_compact(log_bytes_ + bytes);
+}
+
+void Journal::make_fit_for(std::size_t bytes, const Engine& engine) {
+  collect_background();
+  if (is_fit_for(bytes)) return;
+  const Millis start = steady_time();
+  compact(engine);
+  if (is_fit_for(bytes)) return;
+  give_up_compacting(start, fmt::format("{} has {:.1f} MiB free, and {:.1f} MiB must stay free for the next snapshot "
+                                        "of a state of {:.1f} MiB. Free some "
+                                        "space, or enlarge the volume",
+                                        folder_.path(), mebibytes(folder_.free_space()),
+                                        mebibytes(room_->to_compact(bytes)), mebibytes(snapshot_bytes_)));
+}
+
+void Journal::give_up_compacting(Millis started_at, std::string problem) {
+  compaction_allowed_at_ = steady_time() + std::max(second, compaction_rest_factor * (steady_time() - started_at));
+  compaction_problem_ = std::move(problem);
+  throw std::runtime_error(compaction_problem_);
+}
+
 void Journal::rotate() {
   if (torn_) log_->truncate(log_size_);
   torn_ = false;
-  auto next = std::make_shared<const File>(folder_.start_log({log_number_ + 1, log_size_}));
+  // The next log's heading vouches for all of this one, ticks too.
+  syncer_.written(log_);
+  log_ = std::make_shared<const File>(folder_.start_log({log_number_ + 1, log_size_}));
+  syncer_.written(log_);
   ++log_number_;
-  log_size_ = next->size();
+  log_size_ = log_->size();
   log_bytes_ += log_size_;
-  const std::lock_guard lock{mutex_};
-  retired_logs_.push_back(std::exchange(log_, std::move(next)));
 }
 
-void Journal::fork_snapshot(const Engine& engine) {
-  const File file = folder_.start_snapshot();
-  rotate();
-  const pid_t parent = ::getpid();
-  const pid_t writer = ::fork();
-  if (writer == 0) write_snapshot_and_exit(file, engine, log_number_, parent);
-  if (writer < 0) throw std::system_error(errno, std::generic_category(), "cannot fork");
-  const std::lock_guard lock{mutex_};
-  snapshot_ = {writer, log_number_, log_bytes_ - log_size_};
-  wake_.notify_one();
+void Journal::compact(const Engine& engine) {
+  const Millis start = steady_time();
+  if (start < compaction_allowed_at_) throw std::runtime_error(compaction_problem_);
+  if (!compaction_) compaction_.emplace(folder_, log_number_ + 1);
+  try {
+    compaction_->run(engine, [this] {
+      if (log_number_ < compaction_->log()) rotate();
+    });
+  } catch (const std::system_error& error) {
+    if (!compaction_->committed()) compaction_.reset();
+    give_up_compacting(start, std::string{"no snapshot could be written: "} + error.what());
+  }
+  compaction_.reset();
+  // What failed to be synced is replaced now.
+  syncer_.forget();
+  unsafe_ = false;
+  note_snapshot();
+}
+
+void Journal::note_snapshot() {
+  log_bytes_ = log_size_;
+  snapshot_bytes_ = room_.emplace(folder_).snapshot_bytes();
+  snapshot_time_ = wall_time();
+  snapshot_wanted_ = false;
+}
+
+void Journal::collect_background() {
+  if (!background_) return;
+  const std::string problem = background_->wait();
+  background_.reset();
+  if (problem.empty()) {
+    note_snapshot();
+  } else {
+    snapshot_allowed_at_ = steady_time() + snapshot_retry;
+    report(fmt::format("no snapshot could be written in {}: {}", folder_.path(), problem));
+  }
 }
 
 void Journal::snapshot_if_due(const Engine& engine) {
-  const Millis since = steady_time() - snapshot_tried_at_;
-  const std::size_t limit = engine.settings().limits.log_size;
-  const std::size_t enough =
-      since > minute ? std::min(limit, quiet_log_size) : limit * (since < burst ? burst_factor : 1);
-  if (log_bytes_ < std::max<std::size_t>(enough, snapshot_bytes_)) return;
-  if (snapshot_failed_ && since < 10 * second) return;
-  if (const std::lock_guard lock{mutex_}; snapshot_) return;
-  snapshot_tried_at_ += since;
   try {
-    fork_snapshot(engine);
-  } catch (const std::system_error& error) {
-    snapshot_failed_ = true;
+    if (background_ && background_->ended()) collect_background();
+    if (background_ || !writable_ || compaction_ || steady_time() < snapshot_allowed_at_) return;
+    const Millis since = steady_time() - snapshot_tried_at_;
+    const std::size_t limit = engine.settings().limits.log_size;
+    const std::size_t enough =
+        since > minute ? std::min(limit, quiet_log_size) : limit * (since < burst ? burst_factor : 1);
+    const std::size_t free = folder_.free_space();
+    // On a small disk it starts early enough to end before the logs run out of room.
+    const bool due = snapshot_wanted_ || log_bytes_ >= std::max<std::size_t>(enough, snapshot_bytes_) ||
+                     (log_bytes_ >= quiet_log_size && free < room_->to_compact(2 * log_bytes_));
+    if (!due || free < room_->to_copy(log_bytes_)) return;
+    snapshot_tried_at_ += since;
+    write_spare_head(folder_, engine);
+    const File draft = folder_.start_snapshot(log_number_ + 1);
+    rotate();
+    background_.emplace(folder_, draft, engine, log_number_);
+  } catch (const std::runtime_error& error) {
+    snapshot_allowed_at_ = steady_time() + snapshot_retry;
     report(std::string{"no snapshot was taken: "} + error.what());
   }
 }
 
-void Journal::finish_snapshot(const Snapshot& snapshot) {
-  folder_.finish_snapshot(snapshot.log);
-  log_bytes_ -= snapshot.replaced_bytes;
-  snapshot_bytes_ = folder_.snapshot_size();
-  snapshot_time_ = wall_time();
-  snapshot_failed_ = false;
-}
-
-void Journal::keep_synced() {
-  Millis synced_at = 0;
-  for (bool stopping = false; !stopping;) {
-    std::unique_lock lock{mutex_};
-    if (!stopping_) wake_.wait_for(lock, snapshot_ ? writer_poll_interval : sync_interval);
-    stopping = stopping_;
-    const auto snapshot = snapshot_;
-    const auto retired = std::exchange(retired_logs_, {});
-    const auto log = log_;
-    lock.unlock();
-
-    int status = 0;
-    if (snapshot && stopping) ::kill(snapshot->writer, SIGKILL);
-    const bool written = snapshot && ::waitpid(snapshot->writer, &status, stopping ? 0 : WNOHANG) != 0;
-    try {
-      for (const auto& old : retired) old->sync();
-      if (!retired.empty()) folder_.sync();
-      if ((stopping || steady_time() - synced_at >= sync_interval.count()) && dirty_.exchange(false)) {
-        synced_at = steady_time();
-        log->sync();
-      }
-      if (written && status == 0) finish_snapshot(*snapshot);
-      if (written && status != 0 && !stopping) {
-        throw std::system_error(WIFEXITED(status) ? WEXITSTATUS(status) : EINTR, std::generic_category(),
-                                "cannot write a snapshot in " + folder_.path());
-      }
-    } catch (const std::system_error& error) {
-      snapshot_failed_ = snapshot_failed_ || written;
-      report(error.what());
-    }
-    if (!written) continue;
-    folder_.abandon_snapshot();
-    lock.lock();
-    snapshot_.reset();
-  }
-}
-
-void Journal::stop_syncing() {
-  if (!syncer_.joinable()) return;
-  {
-    const std::lock_guard lock{mutex_};
-    stopping_ = true;
-    wake_.notify_one();
-  }
-  syncer_.join();
-}
-
-void Journal::close(const Engine& engine) {
-  stop_syncing();
+bool Journal::close(const Engine& engine) {
+  background_.reset();
+  compaction_allowed_at_ = 0;
   try {
-    const File file = folder_.start_snapshot();
-    rotate();
-    StateFolder::write_snapshot(file, engine, log_number_);
-    folder_.finish_snapshot(log_number_);
-  } catch (const std::system_error& error) {
-    folder_.abandon_snapshot();
-    log::warning(std::string{error.what()} + "; the logs still hold all state");
+    compact(engine);
+    return true;
+  } catch (const std::runtime_error& error) {
+    syncer_.sync();
+    const bool safe = !unsafe_ && syncer_.take_failure().empty();
+    const std::string problem = error.what();
+    safe ? log::warning(problem + "; the logs still hold all state")
+         : log::error(problem + "; a sync of the log failed too, so the latest events may not be on the disk");
+    return safe;
   }
 }
 
@@ -202,6 +221,8 @@ void Journal::add_samples(std::vector<ProcessSample>& samples) const {
            writable_ ? 1.0 : 0.0},
           {"recalld_state_errors_total", "Failed writes, syncs and snapshots.", static_cast<double>(errors_)},
           {"recalld_state_bytes", "Size of the snapshot and logs.", static_cast<double>(log_bytes_ + snapshot_bytes_)},
+          {"recalld_state_set_aside_commands", "Commands that the engine failed on, in the state's set-aside folder.",
+           static_cast<double>(quarantine_.size())},
       });
   if (snapshot_time_ == 0) return;
   samples.push_back({"recalld_state_last_snapshot_timestamp_seconds", "When this process last finished a snapshot.",

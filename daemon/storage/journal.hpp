@@ -1,13 +1,11 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <atomic>
-#include <condition_variable>
-#include <mutex>
-#include <thread>
 
-#include "daemon/storage/state_folder.hpp"
+#include "daemon/storage/background_snapshot.hpp"
+#include "daemon/storage/disk_room.hpp"
+#include "daemon/storage/log_syncer.hpp"
+#include "daemon/storage/restore.hpp"
 #include "daemon/system/log.hpp"
 #include "lib/report/process_sample.hpp"
 
@@ -15,65 +13,70 @@ namespace recalld {
 
 /// Writes each command down before the engine runs it, and keeps the logs short with snapshots.
 ///
-/// The engine's thread only appends, which is enough to survive kill -9. A thread of its own syncs. A snapshot is
-/// written by a forked child from its copy-on-write image of the engine, so ingest goes on.
+/// Appending is enough to survive kill -9. Snapshots are written in the background where the disk has room for two.
+/// Where it has not, or where the logs can no longer be trusted, the next command waits for a compaction.
 class Journal {
  public:
-  Journal(StateFolder folder, const StateFolder::Restored& restored);
-  Journal(const Journal&) = delete;
-  Journal& operator=(const Journal&) = delete;
-  ~Journal();
+  /// Throws StateError or std::system_error, as `restore` does.
+  explicit Journal(const std::string& path);
 
   // For the engine's thread.
-  /// False if the disk would not take it; the log is then as it was.
-  [[nodiscard]] bool append(const Command& command);
+  /// The engine that the folder holds, or a new one with `seed`. It comes before all else, and may come again.
+  Engine restore(std::uint64_t seed);
+  /// `engine` has run all that was appended. False if the disk would not take the command; the log is then as it was.
+  [[nodiscard]] bool append(const Command& command, const Engine& engine);
+  /// The engine failed on the command that was appended last.
+  void set_aside_last(std::string_view failure);
   void snapshot_if_due(const Engine& engine);
-  /// Leaves a snapshot and an empty log, if the disk allows.
-  void close(const Engine& engine);
+  /// Leaves a snapshot and an empty log, if the disk allows. False if some of what was appended may not be on it.
+  [[nodiscard]] bool close(const Engine& engine);
 
   [[nodiscard]] bool writable() const { return writable_; }
   void add_samples(std::vector<ProcessSample>& samples) const;
 
  private:
-  struct Snapshot {
-    pid_t writer = 0;
-    std::uint64_t log = 0;
-    std::size_t replaced_bytes = 0;
-  };
-
+  void write_frame();
   void rotate();
-  void fork_snapshot(const Engine& engine);
-  void finish_snapshot(const Snapshot& snapshot);
-  void keep_synced();
-  void stop_syncing();
+  [[nodiscard]] bool is_fit_for(std::size_t bytes);
+  /// These throw std::runtime_error.
+  void make_fit_for(std::size_t bytes, const Engine& engine);
+  void compact(const Engine& engine);
+  [[noreturn]] void give_up_compacting(Millis started_at, std::string problem);
+  void collect_background();
+  void note_snapshot();
   void report(std::string_view problem);
 
   StateFolder folder_;
-  std::uint64_t log_number_;
+  Quarantine quarantine_{folder_};
+  LogSyncer syncer_{folder_};
+  std::optional<DiskRoom> room_;
+
+  std::uint64_t log_number_ = 0;
   std::shared_ptr<const File> log_;
-  std::size_t log_size_;
+  std::size_t log_size_ = 0;
   /// A failed write may have left part of a frame.
   bool torn_ = false;
   std::string frame_;
-  Millis snapshot_tried_at_;
+
+  std::optional<BackgroundSnapshot> background_;
+  bool snapshot_wanted_ = false;
+  Millis snapshot_tried_at_ = 0;
+  Millis snapshot_allowed_at_ = 0;
+
+  std::optional<Compaction> compaction_;
+  /// A sync failed, so only a new snapshot can make the state safe.
+  bool unsafe_ = false;
+  /// Why the last compaction did not help, and when the next may be tried.
+  std::string compaction_problem_;
+  Millis compaction_allowed_at_ = 0;
   Millis failed_at_ = 0;
 
   std::atomic<bool> writable_ = true;
-  std::atomic<bool> dirty_ = false;
-  std::atomic<bool> snapshot_failed_ = false;
   std::atomic<std::uint64_t> errors_ = 0;
-  std::atomic<std::size_t> log_bytes_;
-  std::atomic<std::size_t> snapshot_bytes_;
-  std::atomic<Instant> snapshot_time_;
+  std::atomic<std::size_t> log_bytes_ = 0;
+  std::atomic<std::size_t> snapshot_bytes_ = 0;
+  std::atomic<Instant> snapshot_time_ = 0;
   log::Throttle reports_;
-
-  /// Guards what follows, and changes to `log_`.
-  std::mutex mutex_;
-  std::condition_variable wake_;
-  std::vector<std::shared_ptr<const File>> retired_logs_;
-  std::optional<Snapshot> snapshot_;
-  bool stopping_ = false;
-  std::thread syncer_;
 };
 
 }  // namespace recalld

@@ -7,7 +7,6 @@
 #include <filesystem>
 #include <thread>
 
-#include "daemon/system/log.hpp"
 #include "lib/base/text.hpp"
 
 namespace recalld {
@@ -58,26 +57,21 @@ File StateFolder::start_log(const Heading& heading) const {
 
 File StateFolder::open_log(std::uint64_t number) const { return {log_path(number), O_WRONLY | O_APPEND}; }
 
-File StateFolder::start_snapshot() const {
+File StateFolder::start_snapshot(std::uint64_t log) const {
   abandon_snapshot();
-  return {path_ + "/snapshot.tmp", O_WRONLY | O_CREAT | O_EXCL};
-}
-
-void StateFolder::write_snapshot(const File& file, const Engine& engine, std::uint64_t log) {
+  File file{draft_path(), O_WRONLY | O_CREAT | O_EXCL | O_APPEND};
   file.write(file_start({log}));
-  std::string frame;
-  engine.save([&](std::string_view piece) {
-    begin_frame(frame);
-    seal_frame(frame.append(piece));
-    file.write(frame);
-  });
-  file.sync();
+  return file;
 }
 
-void StateFolder::finish_snapshot(std::uint64_t log) const {
+void StateFolder::finish_snapshot(const std::string& path, std::uint64_t log) const {
   open_log(log).sync();
-  fs::rename(path_ + "/snapshot.tmp", path_ + "/snapshot");
+  fs::rename(path, snapshot_path());
   sync();
+  remove_logs_before(log);
+}
+
+void StateFolder::remove_logs_before(std::uint64_t log) const {
   for (const std::uint64_t number : logs()) {
     if (number < log) fs::remove(log_path(number));
   }
@@ -85,70 +79,7 @@ void StateFolder::finish_snapshot(std::uint64_t log) const {
 
 void StateFolder::abandon_snapshot() const {
   std::error_code ignored;
-  fs::remove(path_ + "/snapshot.tmp", ignored);
-}
-
-std::size_t StateFolder::snapshot_size() const { return fs::file_size(path_ + "/snapshot"); }
-
-StateFolder::Restored StateFolder::read_snapshot() const {
-  FrameReader reader{path_ + "/snapshot"};
-  try {
-    Restored restored{Engine::load([&] { return reader.next().value_or(""); }, reader.size()), reader.heading().number};
-    if (reader.offset() != reader.size()) reader.damaged("there is more after its end");
-    return restored;
-  } catch (const FormatError& error) {
-    reader.damaged(error.what());
-  }
-}
-
-void StateFolder::replay_logs(Restored& restored) const {
-  const auto numbers = logs();
-  const std::uint64_t first = restored.log;
-  std::uint64_t last = std::max(first, numbers.empty() ? 0 : numbers.back());
-  // A power cut can leave a log that was just started with no content.
-  if (last > first && fs::file_size(log_path(last)) == 0) --last;
-  std::size_t previous_size = 0;
-  for (std::uint64_t number = first; number <= last; ++number) {
-    const std::string path = log_path(number);
-    if (!fs::exists(path))
-      throw StateError(fmt::format(
-          "the state file {} is missing. Restore the folder from a backup, or move it aside to start empty", path));
-    FrameReader reader{path};
-    if (reader.heading().number != number) reader.damaged("it is another log, renamed");
-    if (number > first && reader.heading().previous_size != previous_size)
-      FrameReader{log_path(number - 1)}.damaged("it is shorter than it was");
-    try {
-      while (const auto payload = reader.next()) restored.engine.run(Command::decode(*payload));
-    } catch (const FormatError& error) {
-      reader.damaged(error.what());
-    }
-    previous_size = reader.offset();
-    restored.log_bytes += previous_size;
-    restored.log = number;
-    if (number < last || reader.offset() == reader.size()) continue;
-    log::warning(fmt::format("{} ends in a write that was cut short; its last {} bytes are dropped", path,
-                             reader.size() - reader.offset()));
-    open_log(number).truncate(reader.offset());
-  }
-}
-
-StateFolder::Restored StateFolder::restore(std::uint64_t seed) const {
-  if (!fs::exists(path_ + "/snapshot")) {
-    // The first start writes a log, then a snapshot, and may have stopped between the two.
-    const auto numbers = logs();
-    if (!numbers.empty() && (numbers.back() != 1 || fs::file_size(log_path(1)) > file_start({}).size())) {
-      throw StateError(fmt::format(
-          "the state file {}/snapshot is missing. Restore the folder from a backup, or move it aside to start empty",
-          path_));
-    }
-    start_log({1}).sync();
-    write_snapshot(start_snapshot(), Engine{seed}, 1);
-    finish_snapshot(1);
-  }
-  Restored restored = read_snapshot();
-  replay_logs(restored);
-  abandon_snapshot();
-  return restored;
+  fs::remove(draft_path(), ignored);
 }
 
 }  // namespace recalld

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include <array>
@@ -51,6 +52,24 @@ void File::write(std::string_view bytes) const {
 
 void File::truncate(std::size_t size) const {
   if (::ftruncate(descriptor_, static_cast<off_t>(size)) != 0) fail("truncate");
+}
+
+void File::seek(std::size_t offset) const {
+  if (::lseek(descriptor_, static_cast<off_t>(offset), SEEK_SET) < 0) fail("seek in");
+}
+
+void File::release(std::size_t offset, std::size_t length) const {
+  if (::fallocate(descriptor_, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, static_cast<off_t>(offset),
+                  static_cast<off_t>(length)) != 0) {
+    fail("free part of");
+  }
+}
+
+std::size_t File::free_space() const {
+  struct statvfs status{};
+  if (::fstatvfs(descriptor_, &status) != 0) fail("examine");
+  // Some file systems do not know their size.
+  return status.f_blocks == 0 ? std::size_t{1} << 60 : status.f_bavail * status.f_frsize;
 }
 
 void File::sync() const {

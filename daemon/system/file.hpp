@@ -20,10 +20,15 @@ class File {
   /// Fills `buffer`, unless the file ends first. Returns the bytes read.
   std::size_t read(void* buffer, std::size_t size) const;
   void write(std::string_view bytes) const;
+  void seek(std::size_t offset) const;
   void truncate(std::size_t size) const;
+  /// Gives the disk back the room of those bytes, which read as zeros from then on.
+  void release(std::size_t offset, std::size_t length) const;
   void sync() const;
 
   [[nodiscard]] std::size_t size() const;
+  /// The bytes that this user may still write to its file system.
+  [[nodiscard]] std::size_t free_space() const;
   [[nodiscard]] int descriptor() const { return descriptor_; }
   [[nodiscard]] const std::string& path() const { return path_; }
 
@@ -33,6 +38,10 @@ class File {
   int descriptor_ = -1;
   std::string path_;
 };
+
+inline bool is_disk_full(const std::system_error& error) {
+  return error.code().value() == ENOSPC || error.code().value() == EDQUOT;
+}
 
 /// A whole file of at most 16 MiB.
 std::string read_small_file(const std::string& path);

@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <condition_variable>
 #include <cstdio>
 #include <ctime>
 #include <filesystem>
@@ -15,6 +16,13 @@ namespace {
 const Instant started = wall_time();
 
 }  // namespace
+
+bool sleep_for(Millis time, const std::stop_token& stop) {
+  std::mutex mutex;
+  std::unique_lock lock{mutex};
+  std::condition_variable_any{}.wait_for(lock, stop, std::chrono::milliseconds{time}, [] { return false; });
+  return !stop.stop_requested();
+}
 
 std::uint64_t random_seed() {
   std::random_device device;

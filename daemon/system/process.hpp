@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <stop_token>
 #include <vector>
 
 #include "lib/base/time.hpp"
@@ -18,6 +19,9 @@ inline Millis steady_time() {
   return std::chrono::duration_cast<std::chrono::milliseconds>(std::chrono::steady_clock::now().time_since_epoch())
       .count();
 }
+
+/// False if it was asked to stop, which also ends the sleep.
+bool sleep_for(Millis time, const std::stop_token& stop);
 
 std::uint64_t random_seed();
 /// The usual `process_*` series, and the build's.

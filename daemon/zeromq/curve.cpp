@@ -10,11 +10,12 @@
 namespace recalld {
 namespace {
 
+constexpr std::size_t key_size = 32;
 constexpr std::size_t text_size = 40;
 using KeyText = std::array<char, text_size + 1>;
 
 std::string decode(const std::string& text, const std::string& place) {
-  std::string key(32, '\0');
+  std::string key(key_size, '\0');
   if (text.size() != text_size ||
       zmq_z85_decode(reinterpret_cast<std::uint8_t*>(key.data()), text.c_str()) == nullptr) {
     throw ConfigError(place + ": expected a CURVE key of 40 Z85 characters, as `recalld keygen` writes");
@@ -47,6 +48,13 @@ void CurveKeys::secure_client(zmq::socket_t& socket) const {
   socket.set(zmq::sockopt::curve_serverkey, server);
   socket.set(zmq::sockopt::curve_publickey, own_public);
   socket.set(zmq::sockopt::curve_secretkey, secret);
+}
+
+std::string text_of_key(std::string_view key) {
+  KeyText text{};
+  if (key.size() == key_size)
+    zmq_z85_encode(text.data(), reinterpret_cast<const std::uint8_t*>(key.data()), key.size());
+  return text.data();
 }
 
 void write_key_pair(const std::string& name) {

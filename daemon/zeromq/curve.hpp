@@ -25,6 +25,9 @@ struct CurveKeys {
   std::set<std::string> clients;
 };
 
+/// A key's 32 bytes in Z85; empty if they are not 32.
+std::string text_of_key(std::string_view key);
+
 /// Writes NAME.key and NAME.pub, and overwrites neither.
 void write_key_pair(const std::string& name);
 

@@ -1,15 +1,15 @@
 #include "daemon/zeromq/zmq_input.hpp"
 
+#include <fmt/core.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
 
 #include <filesystem>
-#include <zmq_addon.hpp>
 
-#include "daemon/system/log.hpp"
 #include "daemon/system/process.hpp"
-#include "daemon/zeromq/curve.hpp"
+#include "daemon/zeromq/curve_gate.hpp"
+#include "daemon/zeromq/inbox.hpp"
 #include "lib/base/text.hpp"
 #include "lib/event/decoder.hpp"
 
@@ -22,8 +22,10 @@ constexpr milliseconds idle_poll{100};
 /// How long a batch waits for more frames. Each batch costs a write and a hand-over.
 constexpr Millis batch_patience = 2;
 constexpr Millis longest_drain = 5 * second;
-/// libzmq retries a broken link at once, unless an oversized frame broke it.
-constexpr Millis retry_patience = 300;
+/// How often frames are collected while the engine has no room.
+constexpr Millis collect_interval = 5;
+/// A batch takes no more input than this, so that frames are collected often.
+constexpr std::size_t most_batch_bytes = 4 << 20;
 /// A frame over the limit is rejected alone up to this many times the limit; beyond that, libzmq drops the link.
 constexpr std::int64_t oversize_factor = 4;
 
@@ -55,7 +57,10 @@ class ZmqInput final : public Input {
       : Input(config, settings, pipeline),
         binds_(config.kind == InputConfig::Kind::zmq_pull),
         socket_(context_, binds_ ? zmq::socket_type::pull : zmq::socket_type::sub),
-        keys_(config) {
+        links_(context_, socket_),
+        inbox_(context_),
+        queued_messages_(settings->limits.queued_messages),
+        queued_bytes_(config.queued_bytes) {
     socket_.set(zmq::sockopt::linger, 0);
     socket_.set(zmq::sockopt::rcvhwm, static_cast<int>(settings->limits.queued_messages));
     socket_.set(zmq::sockopt::maxmsgsize, oversize_factor * static_cast<std::int64_t>(settings->limits.message_size));
@@ -73,24 +78,25 @@ class ZmqInput final : public Input {
   }
 
   std::function<void()> prepare(const InputConfig& config, const std::shared_ptr<const Settings>& settings) override {
-    return [this, rest = Input::prepare(config, settings), clients = CurveKeys{config}.clients] {
+    return [this, rest = Input::prepare(config, settings), clients = CurveKeys{config}.clients,
+            queued_bytes = config.queued_bytes] {
       rest();
-      const std::lock_guard lock{keys_mutex_};
-      keys_.clients = clients;
+      queued_bytes_ = queued_bytes;
+      if (gate_) gate_->set_clients(clients);
     };
+  }
+
+  void add_samples(std::vector<ProcessSample>& samples) const override {
+    if (unread_bytes_ < 0) return;
+    samples.push_back({"recalld_unread_at_stop_bytes_total",
+                       "Bytes that ZeroMQ peers had delivered, and that were still unread when the input closed.",
+                       static_cast<double>(unread_bytes_),
+                       {{"input", address()}}});
   }
 
  private:
   void bind() {
-    if (!keys_.secret.empty()) {
-      // Without a handler that is there first, anyone who knows the public key gets in.
-      control_ = {context_, zmq::socket_type::rep};
-      control_.set(zmq::sockopt::linger, 0);
-      control_.bind("inproc://zeromq.zap.01");
-      socket_.set(zmq::sockopt::zap_domain, "recalld");
-      socket_.set(zmq::sockopt::curve_server, true);
-      socket_.set(zmq::sockopt::curve_secretkey, keys_.secret);
-    }
+    if (const CurveKeys keys{config()}; !keys.secret.empty()) gate_.emplace(context_, socket_, keys, config().address);
     std::string endpoint = config().address;
     if (endpoint.starts_with("ipc://")) check_ipc_path(endpoint.substr(6));
     if (constexpr std::string_view local = "tcp://localhost:"; endpoint.starts_with(local))
@@ -100,100 +106,128 @@ class ZmqInput final : public Input {
   }
 
   void connect() {
-    keys_.secure_client(socket_);
+    CurveKeys{config()}.secure_client(socket_);
     if (config().topics.empty()) socket_.set(zmq::sockopt::subscribe, "");
     for (const auto& topic : config().topics) socket_.set(zmq::sockopt::subscribe, topic);
-    if (zmq_socket_monitor(socket_.handle(), "inproc://monitor", ZMQ_EVENT_DISCONNECTED | ZMQ_EVENT_CONNECT_RETRIED) !=
-        0)
-      throw zmq::error_t();
-    control_ = {context_, zmq::socket_type::pair};
-    control_.set(zmq::sockopt::linger, 0);
-    // A monitor whose queue fills stalls libzmq, and this thread may be held up by the engine.
-    control_.set(zmq::sockopt::rcvhwm, 0);
-    control_.connect("inproc://monitor");
     socket_.connect(config().address);
   }
 
-  void authenticate(const std::vector<zmq::message_t>& request) {
-    const std::lock_guard lock{keys_mutex_};
-    const bool known = request.size() == 7 && keys_.clients.contains(request[6].to_string());
-    if (!known && refusals_.allows()) {
-      log::warning(address() + ": refused a client at " + shown(request.at(3).to_string_view()) +
-                   " whose CURVE key is not listed");
-    }
-    const std::array<std::string_view, 6> reply{"1.0", request.at(1).to_string_view(), known ? "200" : "400", "", "",
-                                                ""};
-    for (const auto& part : reply)
-      control_.send(zmq::buffer(part), &part == &reply.back() ? zmq::send_flags::none : zmq::send_flags::sndmore);
-  }
-
-  /// Answers CURVE handshakes for a socket that binds, and watches the link of one that connects.
-  void serve_control(bool drained) {
-    for (std::vector<zmq::message_t> message;
-         control_ && zmq::recv_multipart(control_, std::back_inserter(message), zmq::recv_flags::dontwait);
-         message.clear()) {
-      if (binds_) {
-        authenticate(message);
-      } else {
-        broken_at_ = *message.front().data<std::uint16_t>() == ZMQ_EVENT_DISCONNECTED ? std::optional{steady_time()}
-                                                                                      : std::nullopt;
-      }
-    }
-    if (!broken_at_ || !drained || steady_time() - *broken_at_ < retry_patience) return;
-    broken_at_.reset();
+  void reconnect() {
     zmq_disconnect(socket_.handle(), config().address.c_str());
     socket_.connect(config().address);
     decoder().builder.reject(
         Reason::too_large, 0,
         "the link broke on a frame far over limits.message_size, or a failed handshake, and was made again", "");
-    pipeline().stream(decoder().builder.take());
+    hand_over(decoder().builder.take());
   }
 
   bool wait(milliseconds timeout) {
-    std::array<zmq::pollitem_t, 2> items{{{socket_.handle(), 0, ZMQ_POLLIN, 0}, {control_.handle(), 0, ZMQ_POLLIN, 0}}};
-    zmq_poll(items.data(), control_ ? 2 : 1, timeout.count());
+    std::array<zmq::pollitem_t, 3> items{{{socket_.handle(), 0, ZMQ_POLLIN, 0},
+                                          {links_.handle(), 0, ZMQ_POLLIN, 0},
+                                          {gate_ ? gate_->handle() : nullptr, 0, ZMQ_POLLIN, 0}}};
+    zmq_poll(items.data(), gate_ ? 3 : 2, timeout.count());
     return items[0].revents != 0;
+  }
+
+  void serve_links() {
+    links_.update([this](int descriptor) {
+      if (gate_) gate_->forget(descriptor);
+    });
+    if (gate_) gate_->serve(links_);
+    inbox_.set_limits(queued_messages_ * std::max<std::size_t>(links_.size(), 1), queued_bytes_);
+  }
+
+  /// Moves all that libzmq has to the inbox, which stops libzmq once it is full.
+  void collect() {
+    for (zmq::message_t frame; zmq_msg_recv(frame.handle(), socket_.handle(), ZMQ_DONTWAIT) >= 0;) {
+      if (gate_ && !gate_->admits(frame)) {
+        serve_links();
+      } else {
+        inbox_.push(std::move(frame));
+      }
+    }
+  }
+
+  void hand_over(Batch batch) {
+    while (!batch.empty() && !pipeline().offer(batch, collect_interval)) {
+      collect();
+      serve_links();
+    }
   }
 
   void read_batch() {
     Decoder& reader = decoder();
     const Millis start = steady_time();
-    zmq::message_t frame;
+    collect();
     // Frames that hold no line must not keep this loop for ever.
-    for (std::size_t frames = 0; !reader.builder.full() && frames < 8192;) {
-      if (zmq_msg_recv(frame.handle(), socket_.handle(), ZMQ_DONTWAIT) < 0) {
+    for (std::size_t frames = 0, bytes = 0; !reader.builder.full() && frames < 8192 && bytes < most_batch_bytes;) {
+      if (inbox_.empty()) collect();
+      if (inbox_.empty()) {
         if (steady_time() - start < batch_patience && wait(milliseconds{1})) continue;
         break;
       }
-      ++frames;
+      const zmq::message_t& frame = inbox_.front();
       const std::string_view text = frame.to_string_view();
       const bool first = !std::exchange(in_message_, frame.more());
-      if (first && in_message_ && text.find('{') == std::string_view::npos) continue;
-      reader.read(first ? without_topic(text) : text);
+      const bool is_topic = first && in_message_ && text.find('{') == std::string_view::npos;
+      if (!is_topic) reader.read(first ? without_topic(text) : text);
+      ++frames;
+      bytes += text.size();
+      inbox_.pop();
     }
-    if (Batch batch = reader.builder.take(); !batch.empty()) pipeline().stream(std::move(batch));
+    hand_over(reader.builder.take());
+  }
+
+  /// False if nothing came.
+  bool serve() {
+    serve_links();
+    const bool readable = !inbox_.empty() || wait(idle_poll);
+    if (readable) read_batch();
+    return readable;
+  }
+
+  [[nodiscard]] std::string unread_note() const { return "unread " + config().address; }
+
+  /// Takes all that libzmq has read, and counts what it has not.
+  void close() {
+    inbox_.close();
+    collect();
+    while (!inbox_.empty()) read_batch();
+    serve_links();
+    const std::size_t unread = links_.unread_bytes();
+    if (unread == 0) return;
+    log::warning(fmt::format("{}: at least {} bytes that peers had sent were still unread at the stop, and are lost",
+                             address(), unread));
+    Batch batch;
+    batch.notes[unread_note()] = std::to_string(unread_bytes_ += static_cast<std::int64_t>(unread));
+    hand_over(std::move(batch));
   }
 
   void run() override {
-    std::optional<Millis> deadline;
-    while (!deadline || steady_time() < *deadline) {
-      if (!deadline && stopping()) deadline = steady_time() + longest_drain;
-      const bool readable = wait(idle_poll);
-      if (readable) read_batch();
-      serve_control(!readable);
-      if (deadline && !readable) return;
+    unread_bytes_ = parse_number<std::int64_t>(pipeline().notes()[unread_note()]).value_or(0);
+    inbox_.open();
+    while (!stopping()) {
+      if (serve() || binds_) continue;
+      serve_links();
+      if (links_.take_broken()) reconnect();
     }
+    // With the disk full, what is read now would be lost, while a peer can keep what it has not sent.
+    for (const Millis end = steady_time() + longest_drain; steady_time() < end && !pipeline().blocked() && serve();) {
+    }
+    close();
   }
 
   bool binds_;
   zmq::context_t context_;
-  zmq::socket_t control_;
   zmq::socket_t socket_;
-  std::mutex keys_mutex_;
-  CurveKeys keys_;
+  Links links_;
+  std::optional<CurveGate> gate_;
+  Inbox inbox_;
+  std::size_t queued_messages_;
+  std::atomic<std::size_t> queued_bytes_;
+  /// Over all stops. Negative until it has been read from the state.
+  std::atomic<std::int64_t> unread_bytes_ = -1;
   bool in_message_ = false;
-  std::optional<Millis> broken_at_;
-  log::Throttle refusals_;
 };
 
 }  // namespace

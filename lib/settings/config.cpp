@@ -59,8 +59,7 @@ void check_zmq(const Entry& entry, const InputConfig& input, const Security& sec
 }
 
 InputConfig read_input(const Entry& entry, const Config& config) {
-  InputConfig input;
-  input.mapping = config.mapping;
+  InputConfig input = config.input({}, "");
   Entry::Readers readers;
   for (const auto& [key, value] : entry.members()) {
     const auto* kind = std::ranges::find(input_kind_names, key);
@@ -132,12 +131,13 @@ void read_security(const Entry& entry, Security& security) {
   if (security.metrics_auth && security.token_file.empty()) entry.fail("metrics_auth needs a token_file");
 }
 
-void read_limits(const Entry& entry, Limits& limits) {
+void read_limits(const Entry& entry, Config& config) {
+  Limits& limits = config.settings.limits;
   const auto count = [](std::uint64_t& limit, std::uint64_t most) {
     return [&limit, most](const Entry& value) { limit = value.integer(1, most); };
   };
   const auto size = [](std::uint64_t& limit, std::uint64_t most_mebibytes) {
-    return [&limit, most_mebibytes](const Entry& value) { limit = value.bytes(1024, most_mebibytes << 20); };
+    return [&limit, most_mebibytes](const Entry& value) { limit = value.bytes(least_size, most_mebibytes << 20); };
   };
   entry.read({
       {"join_memory", size(limits.join_memory, 64 << 10)},
@@ -152,6 +152,7 @@ void read_limits(const Entry& entry, Limits& limits) {
       {"message_size", size(limits.message_size, 256)},
       {"queue_size", size(limits.queue_size, 4096)},
       {"queued_messages", count(limits.queued_messages, 10'000'000)},
+      {"queued_bytes", size(config.queued_bytes, 64 << 10)},
       {"log_size", size(limits.log_size, 64 << 10)},
       {"connections", count(limits.connections, 100'000)},
       {"client_timeout", [&](const Entry& value) { limits.client_timeout = value.duration(100); }},
@@ -197,35 +198,31 @@ Config parse_config(const std::string& yaml, const std::string& file, const Over
   std::optional<Entry> defaults;
   std::optional<Entry> models;
   Entry::Readers readers = mapping_readers(config.mapping);
-  readers.insert(readers.begin(),
-                 {
-                     {"listen",
-                      [&](const Entry& value) {
-                        const auto address = parse_host_port(value.text());
-                        if (!address) value.expected("HOST:PORT, such as 127.0.0.1:19647");
-                        config.listen = *address;
-                      }},
-                     {"state_dir", [&](const Entry& value) { config.state_dir = value.path(); }},
-                     {"inputs", [&](const Entry& value) { inputs.emplace(value); }},
-                     {"defaults", [&](const Entry& value) { defaults.emplace(value); }},
-                     {"models", [&](const Entry& value) { models.emplace(value); }},
-                     {"limits", [&](const Entry& value) { read_limits(value, config.settings.limits); }},
-                     {"security", [&](const Entry& value) { read_security(value, config.security); }},
-                 });
+  readers.insert(readers.begin(), {
+                                      {"listen",
+                                       [&](const Entry& value) {
+                                         const auto address = parse_host_port(value.text());
+                                         if (!address) value.expected("HOST:PORT, such as 127.0.0.1:19647");
+                                         config.listen = *address;
+                                       }},
+                                      {"state_dir", [&](const Entry& value) { config.state_dir = value.path(); }},
+                                      {"inputs", [&](const Entry& value) { inputs.emplace(value); }},
+                                      {"defaults", [&](const Entry& value) { defaults.emplace(value); }},
+                                      {"models", [&](const Entry& value) { models.emplace(value); }},
+                                      {"limits", [&](const Entry& value) { read_limits(value, config); }},
+                                      {"security", [&](const Entry& value) { read_security(value, config.security); }},
+                                  });
   Entry::parse(yaml, file).read(readers);
   const Entry top_flags = Entry::flags(overrides.top, "--");
   top_flags.read(readers);
   read_fields(Entry::flags(overrides.fields, "--field "), config.mapping);
   config.security.trusted_network = config.security.trusted_network || overrides.trusted_network;
+  std::ranges::copy(overrides.allowed_hosts, std::back_inserter(config.security.allowed_hosts));
 
   if (inputs) read_inputs(*inputs, config);
   if (!overrides.inputs.empty()) config.inputs.clear();
   for (const auto& [kind, address] : overrides.inputs) {
-    InputConfig& input = config.inputs.emplace_back();
-    input.kind = kind;
-    input.address = address;
-    input.mapping = config.mapping;
-    check_zmq(top_flags, input, config.security);
+    check_zmq(top_flags, config.inputs.emplace_back(config.input(kind, address)), config.security);
   }
 
   Settings& settings = config.settings;

@@ -35,6 +35,8 @@ struct Mapping {
   bool operator==(const Mapping&) const = default;
 };
 
+inline constexpr std::uint64_t default_queued_bytes = 256 << 20;
+
 struct InputConfig {
   enum class Kind : std::uint8_t { zmq_pull, zmq_sub, kafka, kafka_summaries };
 
@@ -42,6 +44,9 @@ struct InputConfig {
   std::string address;
   std::vector<std::string> topics;
   Mapping mapping;
+
+  /// `limits.queued_bytes`.
+  std::uint64_t queued_bytes = default_queued_bytes;
 
   std::string curve_secret_key_file;
   std::string curve_client_keys_file;
@@ -85,6 +90,12 @@ struct Config {
   Mapping mapping;
   Security security;
   Settings settings;
+  std::uint64_t queued_bytes = default_queued_bytes;
+
+  /// An input with the settings that all inputs share.
+  [[nodiscard]] InputConfig input(InputConfig::Kind kind, std::string address) const {
+    return {.kind = kind, .address = std::move(address), .mapping = mapping, .queued_bytes = queued_bytes};
+  }
 };
 
 /// Command-line flags, which win over the file. A value with commas is a list where the key takes one.
@@ -94,6 +105,7 @@ struct Overrides {
   std::map<std::string, std::string> model;
   std::vector<std::pair<InputConfig::Kind, std::string>> inputs;
   bool trusted_network = false;
+  std::vector<std::string> allowed_hosts;
 };
 
 /// Throws ConfigError. Relative paths start at the folder of `file`, which is named in errors and not read.

@@ -64,7 +64,12 @@ void kafka_broker(const Words& words) {
   }
   print(fmt::format("{}\n", rd_kafka_mock_cluster_bootstraps(cluster.get())));
   for (std::string line; std::getline(std::cin, line); print("ok\n")) {
-    (line == "down" ? rd_kafka_mock_broker_set_down : rd_kafka_mock_broker_set_up)(cluster.get(), 1);
+    if (const auto parts = split(line, ' '); parts.front() == "leader") {
+      rd_kafka_mock_partition_set_leader(cluster.get(), parts.at(1).c_str(), std::stoi(parts.at(2)),
+                                         std::stoi(parts.at(3)));
+    } else {
+      (line == "down" ? rd_kafka_mock_broker_set_down : rd_kafka_mock_broker_set_up)(cluster.get(), 1);
+    }
   }
 }
 

@@ -7,12 +7,20 @@ import zmq
 # Must precede the imports, or a failed assertion in a helper would not show its values.
 pytest.register_assert_rewrite("harness", "kafka_cluster", "oracle", "scrape")
 
+from faults import Faults, Volume  # noqa: E402
 from harness import ALL, RECALLD, Daemon, Metrics, Prometheus, assert_no_sanitizer_report  # noqa: E402
 from kafka_cluster import KafkaCluster  # noqa: E402
 
 
 @pytest.fixture
-def launcher(tmp_path_factory):
+def volume(tmp_path_factory):
+    """Makes a file system of so many MiB. Servers ask for it too, so that they stop before it goes."""
+    with contextlib.ExitStack() as cleanup:
+        yield lambda size: cleanup.enter_context(contextlib.closing(Volume(tmp_path_factory.mktemp("volume"), size)))
+
+
+@pytest.fixture
+def launcher(tmp_path_factory, volume):
     """Makes servers, each in a folder of its own, and stops them after the test. Pytest shows their logs on failure."""
     with contextlib.ExitStack() as cleanup:
         def launch(kind, *args, start=True, **kwargs):
@@ -35,6 +43,18 @@ def serve(launcher):
 def daemon(serve):
     """A daemon whose one window never forgets."""
     return serve(ALL)
+
+
+@pytest.fixture
+def faulty(serve):
+    """Starts a daemon, and returns it with the switches of its faults."""
+    def start(*args, **kwargs):
+        daemon = serve(*args, start=False, **kwargs)
+        faults = Faults(daemon)
+        daemon.start()
+        return daemon, faults
+
+    return start
 
 
 @pytest.fixture

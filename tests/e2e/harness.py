@@ -91,6 +91,7 @@ class Server:
         self.args = [str(arg) for arg in args]
         self.address = address
         self.tls = None
+        self.env = None
         self.process = None
         self._log = []
 
@@ -113,7 +114,7 @@ class Server:
     def launch(self):
         """Starts the process without waiting for it. Its log goes through a pipe, out of reach of file size limits."""
         self.process = subprocess.Popen(
-            self.args, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+            self.args, env=self.env, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
         self._reader = threading.Thread(target=self._read_log, args=(self.process.stdout,), daemon=True)
         self._reader.start()
 
@@ -172,11 +173,11 @@ class Server:
 class Daemon(Server):
     """`recalld serve` or `recalld demo`. `config` is YAML text or a dict; `endpoint` is the default PULL socket."""
 
-    def __init__(self, folder, config=None, command="serve", flags=()):
+    def __init__(self, folder, config=None, command="serve", flags=(), volume=None):
         address = free_address()
         super().__init__([RECALLD, command, "--listen", address, *flags], address)
         self.config_file = folder / "recalld.yaml"
-        self.state_dir = folder / "state"
+        self.state_dir = (volume.path if volume else folder) / "state"
         self.endpoint = None
         settings = {}
         if config is not None:
@@ -194,6 +195,13 @@ class Daemon(Server):
         text = config if isinstance(config, str) else yaml.safe_dump(config)
         self.config_file.write_text(text)
         return text
+
+    def post_status(self, events):
+        return self.request("POST", "/api/v1/events", json_lines(events)).status
+
+    def examples(self, window="all"):
+        """In that window, over all models."""
+        return self.metrics().total("classifier_window_examples", window=window)
 
     def post(self, events, headers=None):
         """Returns the answer: accepted, rejected and errors."""

@@ -23,7 +23,7 @@ class KafkaCluster:
             self._process.kill()
 
     def switch(self, state):
-        """`state` is "down" or "up"."""
+        """`state` is "down", "up" or "leader TOPIC PARTITION BROKER", where the broker is 1, or -1 for none."""
         print(state, file=self._process.stdin, flush=True)
         assert self._process.stdout.readline() == "ok\n"
 

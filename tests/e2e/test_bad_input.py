@@ -108,3 +108,30 @@ def test_every_command_has_help(recalld, command):
     result = recalld(command, "--help")
     assert result.returncode == 0
     assert f"recalld {command}" in result.stdout
+
+
+LONG_TEXTS = ["家" * 27, "a" + "я" * 100, "🐈" * 60, "家" * 100]
+
+
+@pytest.mark.parametrize("text", LONG_TEXTS, ids=range(len(LONG_TEXTS)))
+def test_long_text_in_any_script_is_quoted_whole_or_cut_between_characters(daemon, push, text):
+    bad = [{"score": 0.9, "actual": text}, {"model": text, "score": text}, {"score": 0.9, "time": text},
+           {"score": 0.9, "version": text, "weight": text}, text, text.encode()[:-1]]
+    answer = daemon.post([{"score": 0.9, "actual": 1}, *bad])
+    assert (answer["accepted"], answer["rejected"]) == (1, len(bad))
+    assert f'"{text[:80]}"' in answer["errors"][0]["message"]
+    push(daemon.endpoint).send(json_lines(bad))
+    daemon.wait_until(lambda page: page.total("recalld_rejected_events_total") == 2 * len(bad))
+    daemon.kill()
+    daemon.start()
+    assert daemon.examples() == 1
+    assert "\ufffd" not in daemon.log + daemon.get("/api/v1/models")
+
+
+def test_replay_shows_a_latin_1_row_and_long_names(recalld, save):
+    first, second = "家" * 81 + "猫", "家" * 81 + "犬"
+    rows = f"predicted,actual,city\n{first},{first},x\n{second},{first},x\n".encode() + "1,1,Bogotá".encode("latin-1")
+    result = recalld("replay", save("rows.csv", rows))
+    assert result.returncode == 1
+    assert "Bogot\\xe1" in result.stderr
+    assert first in result.stdout and second in result.stdout

@@ -1,3 +1,4 @@
+import json
 import re
 import socket
 import time
@@ -141,6 +142,48 @@ def test_an_expired_offset_is_refused_until_a_reset_is_asked_for(kafka, serve):
     daemon.configure(cluster.input("events", properties={"auto.offset.reset": "earliest"}))
     daemon.start()
     daemon.wait_until(lambda page: page.total("recalld_events_total") > 10)
+
+
+@pytest.mark.parametrize("records", [600, 1_000, 1_500])
+def test_another_log_under_the_same_name_is_refused_and_then_read_whole(kafka, serve, records):
+    first, second = kafka(1, "events"), kafka(1, "events")
+    first.produce("events", binary(1_000))
+    second.produce("events", binary(records, seed=2))
+    daemon = serve(first.input("events"))
+    daemon.wait_for_events(1_000)
+    daemon.stop()
+    daemon.configure(second.input("events"))
+    assert_gives_up(daemon, "another cluster", "auto.offset.reset: earliest")
+    daemon.configure(second.input("events", properties={"auto.offset.reset": "earliest"}))
+    for _ in range(2):
+        daemon.start()
+        daemon.wait_until(lambda page: page.value("recalld_kafka_lag_records") == 0)
+        assert daemon.wait_for_events(1_000 + records).value("recalld_kafka_offset_resets_total") == 1
+        daemon.kill()
+
+
+def test_no_default_applies_while_one_partition_has_no_leader(kafka, serve):
+    cluster = kafka(2, "events")
+    config = cluster.input("events")
+    config["defaults"].update(settle="1m", default_actual=0)
+    daemon = serve(config)
+    daemon.wait_until(lambda page: page.value("recalld_kafka_input_up") == 1)
+    cluster.switch("leader events 1 -1")
+    daemon.wait_until(lambda page: page.value("recalld_kafka_input_up") == 0)
+    daemon.post(apart(binary(100, time=time.time() - 600))[0])
+    assert daemon.examples() == 0
+    cluster.switch("leader events 1 1")
+    daemon.wait_until(lambda page: page.value("recalld_join_results_total", result="defaulted") == 100, timeout=60)
+
+
+def test_json_in_schema_registrys_framing_is_read(kafka, serve):
+    cluster = kafka(1, "events")
+    # The id's last byte is a brace.
+    framing = "\0\0\0\1{"
+    cluster.produce("events", [framing + json.dumps(example) for example in binary(10)] + [framing + "\2avro"])
+    daemon = serve(cluster.input("events"))
+    daemon.wait_for_events(10)
+    daemon.wait_for_log("Avro and Protobuf are not read")
 
 
 def test_a_shard_number_comes_from_the_host_name(kafka, serve):

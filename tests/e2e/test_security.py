@@ -9,7 +9,7 @@ import pytest
 import zmq
 from zmq.utils.monitor import recv_monitor_message
 
-from harness import free_endpoint, free_port, json_lines, request
+from harness import ROOT, free_endpoint, free_port, json_lines, request
 
 EXAMPLE = {"score": 0.9, "actual": 1}
 BODY = json_lines([EXAMPLE])
@@ -110,3 +110,57 @@ def test_zeromq_is_not_bound_beyond_loopback_without_curve(serve):
     status, log = serve({"inputs": [{"zmq_pull": f"tcp://0.0.0.0:{free_port()}"}]}, start=False).fail_to_start()
     assert status == 2
     assert "curve" in log.lower()
+
+
+def test_a_revoked_key_loses_its_link_and_a_producer_comes_back_once_it_is_listed(serve, recalld, tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "deploy/python")
+    from recalld import Curve, Producer
+
+    def list_keys(*names):
+        (tmp_path / "clients").write_text("".join((tmp_path / f"{name}.pub").read_text() for name in names))
+
+    def reload_with(*names):
+        list_keys(*names)
+        assert daemon.request("POST", "/-/reload").status == 200
+
+    def send(name):
+        producers[name].prediction(None, 0.9, actual=1)
+        return daemon.metrics().figure("window_examples", model=name)
+
+    for name in ("server", "kept", "revoked"):
+        recalld("keygen", name, cwd=tmp_path)
+    list_keys("kept", "revoked")
+    endpoint = free_endpoint()
+    daemon = serve({"defaults": {"windows": ["all"]},
+                    "inputs": [{"zmq_pull": endpoint, "curve_secret_key_file": str(tmp_path / "server.key"),
+                                "curve_client_keys_file": str(tmp_path / "clients")}]})
+    with contextlib.ExitStack() as cleanup:
+        producers = {name: cleanup.enter_context(Producer(
+            endpoint, model=name, curve=Curve(tmp_path / "server.pub", tmp_path / f"{name}.key")))
+            for name in ("kept", "revoked")}
+        send("kept"), send("revoked")
+        daemon.wait_for_events(2)
+
+        reload_with("kept")
+        daemon.wait_for_log("refused a client")
+        send("revoked"), send("kept")
+        assert daemon.wait_for_events(3).figure("window_examples", model="revoked") == 1
+
+        reload_with("kept", "revoked")
+        assert daemon.wait_for_events(4).figure("window_examples", model="revoked") == 2
+
+
+BROWSER = {"User-Agent": "Mozilla/5.0"}
+
+
+@pytest.mark.parametrize("listed, host, client, status", [
+    (["recalld"], "other.example", {}, 403), (["recalld"], "recalld", BROWSER, 200), (["recalld"], "localhost", {}, 200),
+    ([], "other.example", BROWSER, 403), ([], "other.example", {"Origin": "http://other.example"}, 403),
+    ([], "recalld.example", {}, 200)])
+def test_a_trusted_network_still_checks_the_host(serve, listed, host, client, status):
+    daemon = serve({"security": {"trusted_network": True, "allowed_hosts": listed}}, start=False)
+    daemon.args[daemon.args.index(daemon.address)] = daemon.address.replace("127.0.0.1", "0.0.0.0")
+    daemon.start()
+    headers = {"Host": host, **client}
+    assert [daemon.request("GET", path, headers=headers).status for path in ("/metrics", "/api/v1/models")] == [status] * 2
+    assert post_status(daemon, headers) == status

@@ -1,6 +1,8 @@
+import contextlib
 import gzip
 import subprocess
 
+import pytest
 import zmq
 from pytest import approx
 
@@ -10,6 +12,7 @@ from streams import apart, binary, mixed, multiclass
 
 EXAMPLE = {"score": 0.9, "actual": 1}
 LINE = json_lines([EXAMPLE])
+UNREAD = "recalld_unread_at_stop_bytes_total"
 OVERSIZED = b" " * (17 << 20)
 
 
@@ -137,3 +140,37 @@ def test_the_demo_fills_its_windows(serve):
         page.select("classifier_recall", model=model, window="1m") for model in ("fraud", "spam", "pets")))
     assert metrics.total("recalld_rejected_events_total") == 0
     demo.wait_for_log(demo.address)
+
+
+def test_a_peer_that_is_ahead_is_held_back_by_bytes_and_loses_nothing(serve, volume, push):
+    disk = volume(16)
+    daemon = serve(ALL + "limits: {queued_bytes: 8MiB, queue_size: 1KiB}", volume=disk)
+    disk.fill()
+    socket = push(daemon.endpoint, sndhwm=1, sndtimeo=1_000, sndbuf=1 << 16)
+    frame = LINE + b" " * (1 << 20)
+    sent = 0
+    with pytest.raises(zmq.Again):
+        while sent < 200:
+            socket.send(frame)
+            sent += 1
+    # The kernel's buffers hold some, too.
+    assert sent < 50
+    disk.free()
+    daemon.wait_for_events(sent)
+
+
+def test_what_a_stop_leaves_unread_is_counted(serve, push):
+    daemon = serve(ALL + "limits: {queued_messages: 2}")
+    assert daemon.wait_until(lambda page: page.value(UNREAD) is not None).value(UNREAD) == 0
+    socket = push(daemon.endpoint, sndhwm=4, sndtimeo=100)
+    frame = LINE * 20_000
+    socket.send(frame)
+    daemon.wait_for_events(20_000)
+    daemon.process.terminate()
+    while daemon.process.poll() is None:
+        with contextlib.suppress(zmq.Again):
+            socket.send(frame)
+    assert daemon.wait() == 0
+    daemon.start()
+    unread = daemon.wait_until(lambda page: page.value(UNREAD)).value(UNREAD)
+    assert f"at least {unread:.0f} bytes" in daemon.log

@@ -1,6 +1,6 @@
 // Any text is a ConfigError, or a config that an engine runs under.
 
-#include "tests/unit/rig.hpp"
+#include "tests/fuzz/fuzz.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data,
                                       std::size_t size) {  // NOLINT(readability-identifier-naming)
@@ -8,9 +8,11 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data,
   try {
     Rig rig{std::string{reinterpret_cast<const char*>(data), size}};
     rig.send(prediction(1, 0.9) + outcome(1, 1) + example(0.2, 0, R"(,"model":"fraud")"));
+    rig.restart();
     rig.pass(day);
-    return metrics_of(rig.engine).empty() ? -1 : 0;
-  } catch (const ConfigError&) {
-    return 0;
+    expect_text(reports_of(rig.engine.view()));
+  } catch (const ConfigError& error) {
+    expect_text(error.what());
   }
+  return 0;
 }

@@ -1,27 +1,40 @@
-// Any bytes, as a message and as CSV, through the engine and into every report.
+// Any bytes, as a message and as CSV, through the log and the engine, into every message and report.
 
-#include "lib/base/text.hpp"
 #include "lib/event/csv_reader.hpp"
-#include "lib/report/json.hpp"
-#include "tests/unit/rig.hpp"
+#include "tests/fuzz/fuzz.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data,
                                       std::size_t size) {  // NOLINT(readability-identifier-naming)
   using namespace recalld;
   const std::string_view text{reinterpret_cast<const char*>(data), size};
   Rig rig{
-      "limits: {line_size: 1KiB, join_memory: 2KiB}\ndefaults: {windows: [1m, 3], wait: 1m}\n"
+      "limits: {line_size: 2KiB, join_memory: 2KiB, models: 6, versions: 2, classes: 4, segment_names: 2}\n"
+      "defaults: {windows: [1m, 3], wait: 1m}\n"
       "models: {l: {score_type: logit}, r: {score_type: raw}, s: {settle: 1s, default_actual: 0, segments: [a.b]}}"};
-  rig.send(text);
+  // What a line can give, a restart must be able to read.
+  rig.on_command = [](const Command& command) {
+    std::string bytes;
+    command.encode(bytes);
+    Command::decode(bytes);
+  };
+  const auto send = [&](std::string_view lines) {
+    const Receipt receipt = rig.send(lines);
+    for (const Rejection& rejection : receipt.rejections) expect_line(rejection.message + shown(rejection.model));
+    expect_text(render_json(receipt));
+  };
+  expect_line(shown(text));
+  send(text);
   rig.pass(2 * second);
   try {
-    CsvReader{rig.decoder->builder.layout(), 1024, rig.decoder->builder}.read(text, true);
-    rig.send("");
-  } catch (const UnusableFile&) {
-    rig.send(text);
+    CsvReader{rig.decoder->builder.layout(), 2048, rig.decoder->builder}.read(text, true);
+    send("");
+  } catch (const UnusableFile& error) {
+    expect_text(error.what());
+    send(text);
   }
-  const View view = rig.engine.view();
-  if (!is_utf8(render_prometheus(view, {}, in_turn)) || !is_utf8(render_json(view, {}, in_turn))) std::abort();
+  for (const auto& [model, hint] : rig.engine.hints()) expect_line(hint);
+  expect_text(reports_of(rig.engine.view()));
+  rig.restart();
   rig.pass(hour);
   return 0;
 }

@@ -4,7 +4,7 @@
 
 #include <filesystem>
 
-#include "daemon/storage/journal.hpp"
+#include "daemon/storage/restore.hpp"
 #include "tests/unit/rig.hpp"
 
 namespace recalld {
@@ -57,14 +57,16 @@ TEST_CASE("an engine that was saved and loaded goes on exactly as one that was n
   for (int round = 0, id = 0; round < 40; ++round) {
     steady.send(busy_traffic(dice, id));
     steady.pass(700);
-    std::string bytes;
-    restarted.save([&](std::string_view piece) { bytes += piece; });
-    std::string_view rest = bytes;
-    restarted = Engine::load([&] { return std::exchange(rest, {}); }, bytes.size());
+    restarted = loaded(saved(restarted));
   }
   REQUIRE(steady.results(JoinResult::shed) > 0);
   const bool same = metrics_of(restarted) == metrics_of(steady.engine);
   CHECK(same);
+}
+
+Engine restored(const StateFolder& folder) {
+  Quarantine quarantine{folder};
+  return restore(folder, quarantine, 0).engine;
 }
 
 const fs::path fixture = RECALLD_SOURCE "/tests/fixtures/state-format-1";
@@ -73,7 +75,7 @@ TEST_CASE("state of format 1 opens whole") {
   const Scratch scratch;
   fs::copy(fixture, scratch.path);
   Rig rig;
-  rig.engine = StateFolder{scratch.path}.restore(0).engine;
+  rig.engine = restored(StateFolder{scratch.path});
   rig.clock = rig.engine.clock();
   rig.configure(read_small_file(fixture / "recalld.yaml"));
   CHECK(rig.get("window_examples") == 3);
@@ -94,7 +96,7 @@ TEST_CASE("no flipped bit or cut goes unnoticed, and a damaged file is left as i
     const auto refused = [&](const std::string& bytes) {
       File{path, O_WRONLY | O_TRUNC}.write(bytes);
       try {
-        std::ignore = folder.restore(0);
+        restored(folder);
         return false;
       } catch (const StateError& error) {
         return std::string_view{error.what()}.find(path) != std::string_view::npos && read_small_file(path) == bytes;

@@ -37,7 +37,12 @@ class ZeroMqTransport(LineTransport):
     def open(self, source: str) -> None:
         super().open(source)
         self._context = zmq.Context()
+        self._connect()
+
+    def _connect(self) -> None:
         self._socket = socket = self._context.socket(zmq.PUSH)
+        # After one of these, ZeroMQ never tries again.
+        self._refusals = socket.get_monitor_socket(zmq.EVENT_HANDSHAKE_FAILED_AUTH | zmq.EVENT_HANDSHAKE_FAILED_PROTOCOL)
         # Events wait in our queue, where they are bounded in bytes and counted, rather than in ZeroMQ's.
         socket.setsockopt(zmq.IMMEDIATE, 1)
         socket.setsockopt(zmq.SNDHWM, 8)
@@ -56,7 +61,13 @@ class ZeroMqTransport(LineTransport):
         try:
             self._socket.send(message)
         except zmq.Again:
-            raise Unavailable("it is down, is behind, or does not accept this CURVE key") from None
+            if not self._refusals.poll(0):
+                raise Unavailable("it is down, is behind, or has another CURVE key") from None
+            self._socket.disable_monitor()
+            self._refusals.close(linger=0)
+            self._socket.close(linger=0)
+            self._connect()
+            raise Unavailable("it refused the connection; check the CURVE keys on both sides") from None
 
     def close(self, timeout: float) -> None:
         self._context.destroy(linger=int(timeout * 1000))

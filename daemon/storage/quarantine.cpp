@@ -1,0 +1,56 @@
+#include "daemon/storage/quarantine.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include <filesystem>
+
+#include "daemon/system/log.hpp"
+#include "lib/base/hash.hpp"
+
+namespace recalld {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// A fault that every command meets must not fill the disk.
+constexpr std::size_t most_files = 100;
+
+}  // namespace
+
+std::string Quarantine::path_of(LogPlace place, std::string_view payload) const {
+  // With its hash, because a power cut can give the place to another command.
+  return fmt::format("{}/log-{}-byte-{}-{:016x}", path_, place.log, place.offset, hash(payload));
+}
+
+void Quarantine::add(LogPlace place, std::string_view payload, std::string_view failure) {
+  const std::string path = *added_.insert(path_of(place, payload)).first;
+  std::string fate = "It is kept in " + path;
+  try {
+    if (size() >= most_files) throw std::runtime_error(path_ + " is full");
+    ::mkdir(path_.c_str(), S_IRWXU);
+    const File file{path, O_WRONLY | O_CREAT | O_TRUNC};
+    file.write(file_start({place.log}));
+    write_frame(file, payload);
+    file.sync();
+  } catch (const std::runtime_error& error) {
+    fate = fmt::format("It could not be kept: {}", error.what());
+  }
+  log::error(fmt::format(
+      "a command was set aside, because running it ended in {}. This is a fault in recalld. The command's events are "
+      "not counted; all others are. {}",
+      failure, fate));
+}
+
+bool Quarantine::holds(LogPlace place, std::string_view payload) const {
+  const std::string path = path_of(place, payload);
+  return added_.contains(path) || fs::exists(path);
+}
+
+std::size_t Quarantine::size() const {
+  std::error_code absent;
+  return static_cast<std::size_t>(std::distance(fs::directory_iterator{path_, absent}, {}));
+}
+
+}  // namespace recalld
