@@ -1,3 +1,4 @@
+#include <librdkafka/rdkafka.h>
 #include <malloc.h>
 
 #include <CLI/CLI.hpp>
@@ -149,7 +150,7 @@ CLI::App& add_state_repair(CLI::App& app, std::string& folder) {
 
 int run(int argc, char** argv) {
   CLI::App app{"recalld tells you how your classifiers are doing in production.", "recalld"};
-  app.set_version_flag("--version", "recalld " RECALLD_VERSION);
+  app.set_version_flag("--version", std::string{"recalld " RECALLD_VERSION "\nlibrdkafka "} + rd_kafka_version_str());
   app.require_subcommand(0, 1);
   app.footer("Start with `recalld demo`. `recalld COMMAND --help` has examples.");
   Arguments arguments;

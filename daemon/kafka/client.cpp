@@ -73,6 +73,7 @@ Client::Client(rd_kafka_type_t type, const Properties& properties) {
   rd_kafka_conf_set_opaque(conf.get(), this);
   rd_kafka_conf_set_error_cb(conf.get(), on_error);
   if (type == RD_KAFKA_PRODUCER) rd_kafka_conf_set_dr_msg_cb(conf.get(), on_delivery);
+  if (type == RD_KAFKA_CONSUMER) rd_kafka_conf_interceptor_add_on_new(conf.get(), "recalld", watch_requests, this);
   handle_ = rd_kafka_new(type, conf.get(), problem.data(), problem.size());
   if (handle_ == nullptr) throw ConfigError(std::string{"Kafka: "} + problem.data());
   std::ignore = conf.release();  // The client owns it now.
@@ -104,6 +105,18 @@ void Client::on_error(rd_kafka_t* /*handle*/, int code, const char* reason, void
   log::warning(message);
 }
 
+rd_kafka_resp_err_t Client::watch_requests(rd_kafka_t* handle, const rd_kafka_conf_t* /*conf*/, void* self,
+                                           char* /*problem*/, std::size_t /*size*/) {
+  const auto on_request = [](rd_kafka_t*, int, const char*, std::int32_t, std::int16_t kind, std::int16_t, std::int32_t,
+                             std::size_t, void* client) {
+    constexpr std::int16_t metadata = 3;
+    if (kind == metadata && !static_cast<Client*>(client)->asking_for_metadata_)
+      static_cast<Client*>(client)->unsettled_ = true;
+    return RD_KAFKA_RESP_ERR_NO_ERROR;
+  };
+  return rd_kafka_interceptor_add_on_request_sent(handle, "recalld", on_request, self);
+}
+
 void Client::on_delivery(rd_kafka_t* /*handle*/, const rd_kafka_message_t* message, void* self) {
   if (message->err != RD_KAFKA_RESP_ERR_NO_ERROR)
     static_cast<Client*>(self)->delivery_error_ = rd_kafka_err2str(message->err);
@@ -112,7 +125,9 @@ void Client::on_delivery(rd_kafka_t* /*handle*/, const rd_kafka_message_t* messa
 std::optional<std::map<std::string, int>> Client::partition_counts(const std::vector<std::string>& topics) {
   // All topics: asking for one by name can create it.
   const rd_kafka_metadata_t* answer = nullptr;
+  asking_for_metadata_ = true;
   up_ = rd_kafka_metadata(handle_, 1, nullptr, &answer, 2000) == RD_KAFKA_RESP_ERR_NO_ERROR;
+  asking_for_metadata_ = false;
   // Nothing else would tell a producer's user why.
   if (!up_ && rd_kafka_type(handle_) == RD_KAFKA_PRODUCER) rd_kafka_poll(handle_, 0);
   if (!up_) return std::nullopt;

@@ -49,6 +49,10 @@ class Client {
   [[nodiscard]] std::optional<std::map<std::string, int>> partition_counts(const std::vector<std::string>& topics);
   /// False from a failure to reach the brokers until `partition_counts` next succeeds.
   [[nodiscard]] bool up() const { return up_; }
+  /// Whether librdkafka has asked for metadata by itself since `settle`. It does that when a fetch fails, and it is the
+  /// only sign that it gives of a topic that was deleted and made again at once.
+  [[nodiscard]] bool unsettled() const { return unsettled_; }
+  void settle() { unsettled_ = false; }
   /// Empty until a broker has said.
   [[nodiscard]] std::string cluster_id() const;
 
@@ -64,10 +68,14 @@ class Client {
 
  private:
   static void on_error(rd_kafka_t* handle, int code, const char* reason, void* self);
+  static rd_kafka_resp_err_t watch_requests(rd_kafka_t* handle, const rd_kafka_conf_t* conf, void* self, char* problem,
+                                            std::size_t size);
   static void on_delivery(rd_kafka_t* handle, const rd_kafka_message_t* message, void* self);
 
   rd_kafka_t* handle_ = nullptr;
   std::atomic<bool> up_ = false;
+  std::atomic<bool> asking_for_metadata_ = false;
+  std::atomic<bool> unsettled_ = false;
   bool uses_scram_ = false;
   log::Throttle warnings_;
   log::Throttle login_warnings_;

@@ -127,7 +127,7 @@ class EventInput final : public Input {
                             Partition{topic, number, note, {saved_[note], saved_[note + " identity"]}});
       }
     }
-    client_.assign(list_of(&Position::start));
+    check_logs();
     ends_.emplace(client_, list_of(&Position::next));
     goal_.reset();
     if (!publisher_ && !config().summary_topic.empty()) publisher_.emplace(config(), shard_, pipeline());
@@ -217,6 +217,11 @@ class EventInput final : public Input {
     const std::uint64_t resets = resets_;
     for (int records = 0; !reader.builder.full() && records < 8192; ++records) {
       const Message message = client_.poll(records == 0 ? 100 : 0);
+      // Such a message will come again.
+      if (client_.unsettled() && up_ && steady_time() >= checked_at_ + check_pause_) {
+        check_logs();
+        break;
+      }
       if (!message) break;
       if (!take(*message, reader)) client_.assign(list_of(&Position::start));
     }
@@ -238,8 +243,16 @@ class EventInput final : public Input {
     const bool up = status.answer && status.problem.empty();
     if (!status.problem.empty() && leader_warnings_.allows())
       log::warning("Kafka: not every partition's leader answers, so no wait runs: " + status.problem);
-    if (up_.exchange(up) == up || up) return;
-    // What comes back after an outage may be another log.
+    if (up_.exchange(up) && !up) check_logs();
+  }
+
+  /// What comes back after an outage or a failed fetch may be another log.
+  void check_logs() {
+    // A check discards what was fetched ahead, so while the cluster stays unsettled they grow rarer.
+    const Millis since = steady_time() - checked_at_;
+    checked_at_ += since;
+    check_pause_ = since > 2 * check_pause_ + second ? 0 : std::clamp<Millis>(2 * check_pause_, 100, metadata_interval);
+    client_.settle();
     for (auto& [key, partition] : partitions_) partition.position.doubt();
     client_.assign(list_of(&Position::start));
   }
@@ -325,6 +338,8 @@ class EventInput final : public Input {
   /// The oldest answer that has not been read up to.
   std::shared_ptr<const EndWatch::Answer> goal_;
   std::optional<Millis> caught_up_at_;
+  Millis checked_at_ = 0;
+  Millis check_pause_ = 0;
 
   PartitionerCheck partitioners_;
   std::string diagnosis_;

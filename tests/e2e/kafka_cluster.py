@@ -8,7 +8,29 @@ import subprocess
 from harness import BUILD
 
 
-class KafkaCluster:
+class KafkaClients:
+    """For any cluster that has an `address`."""
+
+    def produce(self, topic, events, partitioner="murmur2_random"):
+        """Events are keyed by id. Text goes as it is; it and events with no id are spread by their position."""
+        records = (f"{event.get('id', n)}\t{json.dumps(event)}\n" if isinstance(event, dict) else f"{n}\t{event}\n"
+                   for n, event in enumerate(events))
+        self.kcat(topic, "-P", "-K", "\t", "-X", f"partitioner={partitioner}", input="".join(records))
+
+    def partitions_by_key(self, topic):
+        return dict(line.split() for line in self.kcat(topic, "-C", "-e", "-q", "-f", "%k %p\n").splitlines())
+
+    def input(self, *topics, **settings):
+        """A daemon's config for reading these topics."""
+        return {"defaults": {"windows": ["all", "1h"]},
+                "inputs": [{"kafka": self.address, "topics": list(topics), **settings}]}
+
+    def kcat(self, topic, *args, input=""):
+        return subprocess.run(["kcat", "-b", self.address, "-t", topic, *args],
+                              input=input, stdout=subprocess.PIPE, text=True, check=True, timeout=60).stdout
+
+
+class KafkaCluster(KafkaClients):
     def __init__(self, partitions, *topics):
         self._process = subprocess.Popen(
             [BUILD / "recalld_load", "kafka-broker", str(partitions), *topics],
@@ -35,21 +57,3 @@ class KafkaCluster:
             yield
         finally:
             self._process.send_signal(signal.SIGCONT)
-
-    def produce(self, topic, events, partitioner="murmur2_random"):
-        """Events are keyed by id. Text goes as it is; it and events with no id are spread by their position."""
-        records = (f"{event.get('id', n)}\t{json.dumps(event)}\n" if isinstance(event, dict) else f"{n}\t{event}\n"
-                   for n, event in enumerate(events))
-        self._kcat(topic, "-P", "-K", "\t", "-X", f"partitioner={partitioner}", input="".join(records))
-
-    def partitions_by_key(self, topic):
-        return dict(line.split() for line in self._kcat(topic, "-C", "-e", "-q", "-f", "%k %p\n").splitlines())
-
-    def input(self, *topics, **settings):
-        """A daemon's config for reading these topics."""
-        return {"defaults": {"windows": ["all", "1h"]},
-                "inputs": [{"kafka": self.address, "topics": list(topics), **settings}]}
-
-    def _kcat(self, topic, *args, input=""):
-        return subprocess.run(["kcat", "-b", self.address, "-t", topic, *args],
-                              input=input, stdout=subprocess.PIPE, text=True, check=True, timeout=60).stdout
