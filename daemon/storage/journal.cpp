@@ -18,6 +18,8 @@ constexpr Millis snapshot_retry = 10 * second;
 /// Scrapes wait for a compaction, so those that do not help get only one part of the time in so many.
 constexpr Millis compaction_rest_factor = 10;
 
+constexpr const char* remedy = ". Free some space, or enlarge the volume";
+
 std::size_t size_or_zero(const std::string& path) {
   std::error_code absent;
   const auto size = std::filesystem::file_size(path, absent);
@@ -110,11 +112,10 @@ void Journal::make_fit_for(std::size_t bytes, const Engine& engine) {
   const Millis start = steady_time();
   compact(engine);
   if (is_fit_for(bytes)) return;
-  give_up_compacting(start, fmt::format("{} has {:.1f} MiB free, and {:.1f} MiB must stay free for the next snapshot "
-                                        "of a state of {:.1f} MiB. Free some "
-                                        "space, or enlarge the volume",
-                                        folder_.path(), mebibytes(folder_.free_space()),
-                                        mebibytes(room_->to_compact(bytes)), mebibytes(snapshot_bytes_)));
+  give_up_compacting(start, fmt::format("{} has {:.1f} MiB free, and a state of {:.1f} MiB needs {:.1f} MiB to take "
+                                        "more events and still write its next snapshot{}",
+                                        folder_.path(), mebibytes(folder_.free_space()), mebibytes(snapshot_bytes_),
+                                        mebibytes(room_->to_compact(bytes)), remedy));
 }
 
 void Journal::give_up_compacting(Millis started_at, std::string problem) {
@@ -145,7 +146,8 @@ void Journal::compact(const Engine& engine) {
     });
   } catch (const std::system_error& error) {
     if (!compaction_->committed()) compaction_.reset();
-    give_up_compacting(start, std::string{"no snapshot could be written: "} + error.what());
+    give_up_compacting(
+        start, fmt::format("no snapshot could be written: {}{}", error.what(), is_disk_full(error) ? remedy : ""));
   }
   compaction_.reset();
   // What failed to be synced is replaced now.

@@ -1,5 +1,6 @@
 # From the repository's root: docker build -f deploy/compose/Dockerfile -t recalld .
-FROM debian:12 AS build
+# Debian 13, because the librdkafka of Debian 12 cannot log in to Kafka 4 with SCRAM.
+FROM debian:13 AS build
 WORKDIR /src
 COPY . .
 # cpack needs dpkg-dev and file to work out the package's dependencies.
@@ -9,7 +10,7 @@ RUN apt-get update \
  && cd build \
  && cpack -G DEB
 
-FROM debian:12-slim
+FROM debian:13-slim
 # ca-certificates is for Kafka brokers that use TLS. A new volume takes the owner of the folder it covers.
 RUN --mount=from=build,source=/src/build,target=/build \
     apt-get update \

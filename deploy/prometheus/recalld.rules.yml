@@ -271,6 +271,16 @@ groups:
           description: Posts are refused while the state cannot be written. The log names the file and the cause.
           runbook: docs/alerts.md#recalldstateerrors
 
+      # It lasts until the files are removed, because a restart that follows the fault must not hide it.
+      - alert: RecalldCommandSetAside
+        expr: recalld_state_set_aside_commands > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: recalld at {{ $labels.instance }} failed on some events and set them aside
+          description: "Commands set aside: {{ $value }}. The figures lack their events. The log names the files."
+          runbook: docs/alerts.md#recalldcommandsetaside
+
       - alert: RecalldReloadFailed
         expr: recalld_config_last_reload_successful == 0
         for: 5m

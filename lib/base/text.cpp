@@ -66,6 +66,12 @@ std::string shown(std::string_view text, std::size_t longest) {
   return out + (at == text.end() ? "\"" : "\"...");
 }
 
+std::string shown_name(std::string_view name) {
+  constexpr std::size_t longest = 255;
+  const std::string escaped = shown(name, longest);
+  return escaped.size() == name.size() + 2 && escaped.back() == '"' ? std::string{name} : escaped;
+}
+
 std::string shown_list(std::span<const std::string> texts, std::size_t most) {
   std::string list;
   for (const auto& text : texts.first(std::min(most, texts.size()))) list += (list.empty() ? "" : ", ") + shown(text);

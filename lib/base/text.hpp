@@ -54,6 +54,8 @@ std::string joined(std::span<const std::string> parts, std::string_view before =
 bool is_utf8(std::string_view text);
 /// Any bytes as UTF-8 for a message: in quotes, on one line, and cut after `longest` characters.
 std::string shown(std::string_view text, std::size_t longest = 80);
+/// A name as it is, unless it needs `shown` to be safe on a terminal.
+std::string shown_name(std::string_view name);
 /// The first few of a list, each as `shown` gives it.
 std::string shown_list(std::span<const std::string> texts, std::size_t most = 10);
 

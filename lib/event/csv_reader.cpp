@@ -24,8 +24,8 @@ std::string suggest_flags(const std::vector<std::string>& header) {
       return std::ranges::any_of(list, [&](auto word) { return lowercase(name).find(word) != std::string::npos; });
     });
     if (column != unused.end()) {
-      const bool plain = column->find_first_of(" \"'\\\n\x1b") == std::string::npos;
-      flags += fmt::format(" --field {}={}", field, plain ? *column : shown(*column));
+      const bool plain = column->find_first_of(" '") == std::string::npos;
+      flags += fmt::format(" --field {}={}", field, plain ? shown_name(*column) : shown(*column));
       unused.erase(column);
     } else if (field != "predicted") {
       flags += fmt::format(" --field {}=COLUMN", field);

@@ -38,8 +38,10 @@ void Ring::account(const Chunk& chunk, bool in) { account(chunk.records.size(), 
 void Ring::adopt(std::unique_ptr<Chunk> chunk) {
   if (chunk->records.size() > Chunk::capacity) throw FormatError("a chunk of the join is too long");
   for (const Record& record : chunk->records) {
-    require(!record.has_extras || (record.extras.offset + record.extras.words() <= chunk->words.size() &&
-                                   record.extras.segments <= segments_.size() && record.extras.weights % 2 == 0),
+    if (!record.has_extras) continue;
+    const Extras extras = record.extras;
+    require(extras.offset + extras.words() <= chunk->words.size() && extras.segments <= segments_.size() &&
+                (extras.weights == 0 || extras.weights == 2),
             "a record of the join leads outside its chunk");
   }
   store_->enrol(*chunk, *this);

@@ -11,12 +11,6 @@ using Rows = std::vector<std::vector<std::string>>;
 
 constexpr std::size_t most_segment_rows = 15;
 
-/// A user's name, escaped only if it could disturb a terminal.
-std::string name_cell(std::string_view name) {
-  const std::string escaped = shown(name, longest_name);
-  return escaped.size() == name.size() + 2 ? std::string{name} : escaped;
-}
-
 std::string figure_cell(Figure figure) { return figure ? fmt::format("{:.4f}", *figure) : "-"; }
 std::string count_cell(Figure figure) { return figure ? fmt::format("{:.12g}", std::round(*figure * 100) / 100) : "-"; }
 
@@ -91,8 +85,8 @@ Rows confusion_rows(const Figures& figures, const Schema& schema) {
   if (schema.classes.size() > most_classes_in_full) return {};
   Rows rows{{"actual \\ predicted"}};
   for (const ClassId actual : schema.classes) {
-    rows.front().push_back(name_cell(schema.name_of(actual)));
-    rows.push_back({name_cell(schema.name_of(actual))});
+    rows.front().push_back(shown_name(schema.name_of(actual)));
+    rows.push_back({shown_name(schema.name_of(actual))});
     for (const ClassId predicted : schema.classes) {
       rows.back().push_back(count_cell(figures.get("confusion", {schema.name_of(actual), schema.name_of(predicted)})));
     }
@@ -104,7 +98,7 @@ Rows class_rows(const Figures& figures, const Schema& schema) {
   Rows rows{{"class", "support", "precision", "recall", "95% interval", "f1", "roc_auc"}};
   for (const ClassId id : schema.classes) {
     const LabelValues labels{schema.name_of(id)};
-    rows.push_back({name_cell(labels[0]), count_cell(figures.get("class_support", labels)),
+    rows.push_back({shown_name(labels[0]), count_cell(figures.get("class_support", labels)),
                     figure_cell(figures.get("class_precision", labels)),
                     figure_cell(figures.get("class_recall", labels)),
                     interval_cell(figures.get("class_recall", labels, 1), figures.get("class_recall", labels, 2)),
@@ -121,7 +115,7 @@ Rows segment_rows(const Figures& figures) {
   Rows rows{{"segment with most misses", "examples", "misses", "accuracy", "precision", "recall"}};
   for (const Sample& sample : std::span{misses}.first(std::min(misses.size(), most_segment_rows))) {
     const LabelValues& labels = sample.labels;
-    rows.push_back({name_cell(labels[0]) + " = " + name_cell(labels[1]),
+    rows.push_back({shown_name(labels[0]) + " = " + shown_name(labels[1]),
                     count_cell(figures.get("segment_window_examples", labels)), count_cell(sample.value),
                     figure_cell(figures.get("segment_accuracy", labels)),
                     figure_cell(figures.get("segment_precision", labels)),
@@ -156,7 +150,7 @@ Rows drop_rows(const Schema& schema, const VersionView& version) {
   };
   Rows rows{{"recall drop of class", "raised", "cleared"}};
   for (const Drop& drop : version.drops) {
-    rows.push_back({name_cell(schema.name_of(drop.id)), moment(drop.start, drop.start_position),
+    rows.push_back({shown_name(schema.name_of(drop.id)), moment(drop.start, drop.start_position),
                     drop.end_position ? moment(drop.end, *drop.end_position) : "never"});
   }
   return rows;
@@ -166,9 +160,9 @@ std::string version_text(const Schema& schema, const VersionView& version, std::
   const auto& window = version.windows.front();
   const Figures figures = Figures::of(schema, version, window, window.examples.summary());
   std::string text = fmt::format(
-      "Model {}{}: {} examples, {}\n", name_cell(schema.model),
-      version.name.empty() ? "" : ", version " + name_cell(version.name), count_cell(figures.get("window_examples")),
-      schema.binary() ? "positive class " + name_cell(schema.name_of(schema.positive))
+      "Model {}{}: {} examples, {}\n", shown_name(schema.model),
+      version.name.empty() ? "" : ", version " + shown_name(version.name), count_cell(figures.get("window_examples")),
+      schema.binary() ? "positive class " + shown_name(schema.name_of(schema.positive))
                       : fmt::format("macro averages over {} classes", schema.classes.size()));
   for (const Rows& rows : {headline_rows(figures, version.against), confusion_rows(figures, schema),
                            class_rows(figures, schema), segment_rows(figures)}) {
@@ -182,7 +176,7 @@ std::string intake_text(const ModelView& model, const IntakeView& intake) {
   return fmt::format(
       "Rows of {}: {} predictions, {} outcomes, {} with both\n"
       "  {} matched, {} defaulted, {} corrected, {} duplicate; unmatched: {} predictions, {} outcomes\n\n",
-      name_cell(model.schema->model), intake.events[0], intake.events[1], intake.events[2], join[JoinResult::matched],
+      shown_name(model.schema->model), intake.events[0], intake.events[1], intake.events[2], join[JoinResult::matched],
       join[JoinResult::defaulted], join[JoinResult::corrected], join[JoinResult::duplicate], join[JoinResult::expired],
       join[JoinResult::orphaned]);
 }

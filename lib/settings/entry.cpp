@@ -49,7 +49,7 @@ std::vector<std::pair<std::string, Entry>> Entry::members() const {
   std::set<std::string> seen;
   for (const auto& member : node_) {
     const std::string key = member.first.Scalar();
-    std::string path = key_.empty() || is_flag() ? key_ + key : key_ + "." + key;
+    std::string path = key_.empty() || is_flag() ? key_ + shown_name(key) : key_ + "." + shown_name(key);
     if (is_flag()) std::ranges::replace(path, '_', '-');
     Entry value{member.second, file_, path, is_flag() ? 0 : member.first.Mark().line + 1};
     if (key.empty() || key.size() > longest_name) value.fail("a key must be text of 1 to 255 bytes");

@@ -12,7 +12,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data,
     rig.pass(day);
     expect_text(reports_of(rig.engine.view()));
   } catch (const ConfigError& error) {
-    expect_text(error.what());
+    expect_line(error.what());
   }
   return 0;
 }

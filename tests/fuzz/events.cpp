@@ -29,7 +29,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data,
     CsvReader{rig.decoder->builder.layout(), 2048, rig.decoder->builder}.read(text, true);
     send("");
   } catch (const UnusableFile& error) {
-    expect_text(error.what());
+    expect_line(error.what());
     send(text);
   }
   for (const auto& [model, hint] : rig.engine.hints()) expect_line(hint);
