@@ -107,6 +107,21 @@ extern "C" int LLVMFuzzerInitialize(int* count, char*** arguments) {  // NOLINT(
   return 0;
 }
 
+// NOLINTBEGIN(readability-identifier-naming)
+extern "C" std::size_t LLVMFuzzerMutate(std::uint8_t* data, std::size_t size, std::size_t most);
+
+/// Fields go by position, so a change of length mostly ends the reading at once. Most changes keep it.
+extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t size, std::size_t most, unsigned seed) {
+  recalld::Dice dice{seed};
+  if (size < 2 || dice.chance(0.25)) return LLVMFuzzerMutate(data, size, most);
+  // Long runs of zeros are empty bins, where little can go wrong.
+  std::size_t at = 1 + dice.below(static_cast<int>(size) - 1);
+  while (at + 4 < size && (data[at] | data[at + 2] | data[at + 4]) == 0) ++at;
+  data[at] = dice.below(dice.chance(0.5) ? 6 : 256);
+  return size;
+}
+// NOLINTEND(readability-identifier-naming)
+
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data,
                                       std::size_t size) {  // NOLINT(readability-identifier-naming)
   using namespace recalld;
