@@ -5,6 +5,7 @@
 #include <csignal>
 
 #include "daemon/commands/commands.hpp"
+#include "daemon/files/load_config.hpp"
 #include "daemon/storage/repair.hpp"
 #include "daemon/system/process.hpp"
 #include "daemon/zeromq/curve.hpp"
@@ -140,11 +141,13 @@ CLI::App& add_send(CLI::App& app, Arguments& arguments) {
   return command;
 }
 
-CLI::App& add_state_repair(CLI::App& app, std::string& folder) {
+CLI::App& add_state_repair(CLI::App& app, Arguments& arguments, std::string& folder) {
   CLI::App& state = *app.add_subcommand("state", "Work on the state folder of a stopped daemon")->require_subcommand(1);
   CLI::App& command = *state.add_subcommand("repair", "Make damaged state open again, and print what was lost");
   command.footer("Example:\n  recalld state repair /var/lib/recalld");
   command.add_option("DIR", folder, "The state folder")->required()->type_name("");
+  command.add_option("--config", arguments.config, "The daemon's config, in case the state's own settings are lost")
+      ->type_name("FILE");
   return command;
 }
 
@@ -166,7 +169,7 @@ int run(int argc, char** argv) {
   CLI::App& keygen = *app.add_subcommand("keygen", "Write a CURVE key pair as NAME.key and NAME.pub")
                           ->footer("Example:\n  recalld keygen server");
   keygen.add_option("NAME", key_name, "The files' path, without the ending")->required()->type_name("");
-  const CLI::App& repairing = add_state_repair(app, state_dir);
+  const CLI::App& repairing = add_state_repair(app, arguments, state_dir);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
@@ -179,7 +182,7 @@ int run(int argc, char** argv) {
   if (sending.parsed()) return send(arguments);
   if (checking.parsed()) return check_config(arguments);
   if (repairing.parsed()) {
-    print(repair(state_dir));
+    print(repair(state_dir, load_config(arguments.config, {}).settings));
   } else if (keygen.parsed()) {
     write_key_pair(key_name);
   } else {

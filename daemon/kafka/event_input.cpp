@@ -2,9 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "daemon/kafka/end_watch.hpp"
 #include "daemon/kafka/partitioners.hpp"
-#include "daemon/kafka/position.hpp"
+#include "daemon/kafka/progress.hpp"
 #include "daemon/kafka/sharding.hpp"
 #include "daemon/kafka/summaries.hpp"
 #include "daemon/system/process.hpp"
@@ -15,10 +14,6 @@ namespace recalld::kafka {
 namespace {
 
 constexpr Millis metadata_interval = 30 * second;
-constexpr Millis commit_interval = 2 * second;
-constexpr Millis report_interval = 250;
-/// After an outage, producers need a moment to send what they have held.
-constexpr Millis outage_grace = 2 * second;
 constexpr const char* reset_property = "auto.offset.reset";
 
 /// There may be a backlog, so this comes before the first question to the engine, which lets time pass.
@@ -70,24 +65,16 @@ class EventInput final : public Input {
   [[nodiscard]] bool ready() const override { return ready_; }
 
   void add_samples(std::vector<ProcessSample>& samples) const override {
-    samples.push_back(up_sample(up_, address()));
+    samples.push_back(up_sample(progress_.is_up(), address()));
     samples.push_back({"recalld_kafka_offset_resets_total",
                        "Saved offsets that could not be used, and were given up under auto.offset.reset.",
                        static_cast<double>(resets_),
                        {{"brokers", address()}}});
-    const std::lock_guard lock{mutex_};
-    samples.insert(samples.end(), lags_.begin(), lags_.end());
+    progress_.add_lags(samples);
   }
 
  private:
-  struct Partition {
-    std::string topic;
-    int number = 0;
-    /// The name of the note that holds its offset.
-    std::string note;
-    Position position;
-    int observed = 0;
-  };
+  using Partition = Assignment::Partition;
 
   [[nodiscard]] std::string resets_note() const { return note_prefix(config(), config().topics.front()) + "resets"; }
 
@@ -117,43 +104,19 @@ class EventInput final : public Input {
     if (!counts || *counts == counts_) return;
     Batch batch;
     batch.notes = check_partitions(config(), shard_, counts_ = *counts, saved_);
-    save(std::move(batch));
-    last_ = nullptr;
-    partitions_.clear();
-    for (const auto& [topic, count] : counts_) {
-      for (int number = shard_; number < count; number += config().shards) {
-        const std::string note = note_prefix(config(), topic) + std::to_string(number);
-        partitions_.emplace(std::pair{topic, number},
-                            Partition{topic, number, note, {saved_[note], saved_[note + " identity"]}});
-      }
-    }
-    check_logs();
-    ends_.emplace(client_, list_of(&Position::next));
-    goal_.reset();
+    for (const auto& [name, value] : batch.notes) saved_[name] = value;
+    assignment_.assign(config(), shard_, counts_, saved_);
+    progress_.watch();
+    hand_over(std::move(batch));
     if (!publisher_ && !config().summary_topic.empty()) publisher_.emplace(config(), shard_, pipeline());
     ready_ = true;
   }
 
-  void save(Batch batch) {
-    for (const auto& [name, value] : batch.notes) saved_[name] = value;
-    pipeline().stream(std::move(batch));
-  }
-
-  [[nodiscard]] Partitions list_of(std::int64_t (Position::*offset)() const) const {
-    Partitions list = make_partitions();
-    for (const auto& [key, partition] : partitions_) {
-      rd_kafka_topic_partition_list_add(list.get(), partition.topic.c_str(), partition.number)->offset =
-          (partition.position.*offset)();
-    }
-    return list;
-  }
-
-  Partition& partition_of(const rd_kafka_message_t& message) {
-    if (last_ == nullptr || last_topic_ != message.rkt || last_->number != message.partition) {
-      last_ = &partitions_.at({rd_kafka_topic_name(message.rkt), message.partition});
-      last_topic_ = message.rkt;
-    }
-    return *last_;
+  void hand_over(Batch batch) {
+    pipeline().stream(std::move(batch),
+                      [this, offsets = Progress::Offsets{assignment_.offsets()}](Pipeline::Fate fate, const Receipt&) {
+                        if (fate != Pipeline::Fate::not_logged) progress_.note_counted(offsets);
+                      });
   }
 
   void give_up_offset(Partition& partition, std::string_view why) {
@@ -169,8 +132,7 @@ class EventInput final : public Input {
     partition.position.reset(*reset_offset_);
     ++resets_;
     set_behind(true);
-    goal_.reset();
-    caught_up_at_.reset();
+    progress_.start_over();
   }
 
   void read_record(const rd_kafka_message_t& message, Partition& partition, Decoder& reader) {
@@ -186,7 +148,7 @@ class EventInput final : public Input {
   /// False if some partition must be read from elsewhere.
   bool take(const rd_kafka_message_t& message, Decoder& reader) {
     if (message.err == RD_KAFKA_RESP_ERR_NO_ERROR || message.err == RD_KAFKA_RESP_ERR__PARTITION_EOF) [[likely]] {
-      Partition& partition = partition_of(message);
+      Partition& partition = assignment_.partition_of(message);
       const auto verdict = partition.position.take(message, cluster_);
       if (verdict == Position::Verdict::unread) read_record(message, partition, reader);
       if (verdict != Position::Verdict::other_log) return true;
@@ -194,7 +156,7 @@ class EventInput final : public Input {
       return false;
     }
     if (message.err == RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET) {
-      if (Partition& partition = partition_of(message); !partition.position.try_later_start()) {
+      if (Partition& partition = assignment_.partition_of(message); !partition.position.try_later_start()) {
         give_up_offset(partition,
                        "has expired, so events were missed, or it is past the end, as in a topic that was made again "
                        "or in another cluster");
@@ -217,110 +179,36 @@ class EventInput final : public Input {
     const std::uint64_t resets = resets_;
     for (int records = 0; !reader.builder.full() && records < 8192; ++records) {
       const Message message = client_.poll(records == 0 ? 100 : 0);
-      // Such a message will come again.
-      if (client_.unsettled() && up_ && steady_time() >= checked_at_ + check_pause_) {
-        check_logs();
+      // The message may be of another log. It will come again.
+      if (up_ && assignment_.check_is_due()) {
+        assignment_.check_logs();
         break;
       }
       if (!message) break;
-      if (!take(*message, reader)) client_.assign(list_of(&Position::start));
+      if (!take(*message, reader)) assignment_.seek();
     }
     Batch batch = reader.builder.take();
-    for (auto& [key, partition] : partitions_) {
-      if (!partition.position.take_moved()) continue;
-      batch.notes[partition.note] = partition.position.offset_note();
-      batch.notes[partition.note + " identity"] = partition.position.identity_note();
-    }
+    assignment_.note_moves(batch.notes);
     if (resets_ != resets) batch.notes[resets_note()] = std::to_string(resets_);
-    const bool behind = is_behind();
-    if (behind) set_behind(true);
-    uncommitted_ = uncommitted_ || !batch.empty();
-    if (!batch.empty()) save(std::move(batch));
-    set_behind(behind);
-  }
-
-  void set_up(const EndWatch::Status& status) {
-    const bool up = status.answer && status.problem.empty();
-    if (!status.problem.empty() && leader_warnings_.allows())
-      log::warning("Kafka: not every partition's leader answers, so no wait runs: " + status.problem);
-    if (up_.exchange(up) && !up) check_logs();
-  }
-
-  /// What comes back after an outage or a failed fetch may be another log.
-  void check_logs() {
-    // A check discards what was fetched ahead, so while the cluster stays unsettled they grow rarer.
-    const Millis since = steady_time() - checked_at_;
-    checked_at_ += since;
-    check_pause_ = since > 2 * check_pause_ + second ? 0 : std::clamp<Millis>(2 * check_pause_, 100, metadata_interval);
-    client_.settle();
-    for (auto& [key, partition] : partitions_) partition.position.doubt();
-    client_.assign(list_of(&Position::start));
-  }
-
-  /// It has caught up as of some moment once it has read to where every partition ended then.
-  bool is_behind() {
-    if (!ends_) return true;
-    const EndWatch::Status status = ends_->status();
-    set_up(status);
-    const auto has_read = [this](const EndWatch::Answer& answer) {
-      return std::ranges::equal(partitions_, answer.ends, [](const auto& entry, std::int64_t end) {
-        return entry.second.position.next() >= end;
-      });
-    };
-    for (const auto& answer : {goal_, status.answer}) {
-      if (answer && has_read(*answer)) caught_up_at_ = answer->asked_at;
-    }
-    if (!goal_ || has_read(*goal_)) goal_ = status.answer;
-    const Millis now = steady_time();
-    return !caught_up_at_ || now - *caught_up_at_ > ends_->patience() ||
-           (status.failed_at && now - *status.failed_at < outage_grace + ends_->patience());
-  }
-
-  [[nodiscard]] std::vector<ProcessSample> lags() const {
-    std::vector<ProcessSample> lags;
-    const auto answer = ends_ ? ends_->status().answer : nullptr;
-    for (auto entry = partitions_.begin(); answer && entry != partitions_.end(); ++entry) {
-      const Partition& partition = entry->second;
-      std::int64_t low = 0;
-      std::int64_t high = 0;
-      rd_kafka_get_watermark_offsets(client_.get(), partition.topic.c_str(), partition.number, &low, &high);
-      const std::int64_t lag = answer->ends[lags.size()] - std::max({partition.position.next(), low, std::int64_t{0}});
-      lags.push_back({"recalld_kafka_lag_records",
-                      "Records of a partition that are yet to be read.",
-                      static_cast<double>(std::max<std::int64_t>(lag, 0)),
-                      {{"topic", partition.topic}, {"partition", std::to_string(partition.number)}}});
-    }
-    return lags;
-  }
-
-  void report() {
-    reported_at_ = steady_time();
-    if (const std::string diagnosis = partitioners_.diagnosis(); diagnosis != diagnosis_)
-      log::error(diagnosis_ = diagnosis);
-    if (uncommitted_ && reported_at_ - committed_at_ >= commit_interval) {
-      // For lag tools alone, and only once the engine has the events.
-      committed_at_ = reported_at_;
-      uncommitted_ = false;
-      pipeline().stream({}, [this, offsets = std::shared_ptr{list_of(&Position::next)}](Pipeline::Fate fate, auto&) {
-        if (fate == Pipeline::Fate::run) rd_kafka_commit(client_.get(), offsets.get(), 1);
-      });
-    }
-    auto fresh = lags();
-    const std::lock_guard lock{mutex_};
-    lags_ = std::move(fresh);
+    if (progress_.is_behind()) set_behind(true);
+    if (!batch.empty()) hand_over(std::move(batch));
+    set_behind(progress_.is_behind());
   }
 
   void run() override {
     resets_ = parse_number<std::uint64_t>(saved_[resets_note()]).value_or(0);
     while (!stopping()) {
       if (steady_time() - metadata_at_ >= (up_ ? metadata_interval : second)) follow_metadata();
+      // What comes back after an outage may be another log.
+      if (const bool was_up = std::exchange(up_, progress_.is_up()); was_up && !up_) assignment_.check_logs();
       read_batch();
-      if (steady_time() - reported_at_ >= report_interval) report();
+      progress_.commit_if_due();
+      if (const std::string diagnosis = partitioners_.diagnosis(); diagnosis != diagnosis_)
+        log::error(diagnosis_ = diagnosis);
     }
     // Records may be unread from here on, so nothing more may settle.
     set_behind(true);
     publisher_.reset();
-    ends_.reset();
   }
 
   Client client_;
@@ -330,31 +218,17 @@ class EventInput final : public Input {
   int shard_;
   std::string cluster_;
   std::map<std::string, int> counts_;
-  std::map<std::pair<std::string, int>, Partition> partitions_;
-  Partition* last_ = nullptr;
-  const rd_kafka_topic_t* last_topic_ = nullptr;
-
-  std::optional<EndWatch> ends_;
-  /// The oldest answer that has not been read up to.
-  std::shared_ptr<const EndWatch::Answer> goal_;
-  std::optional<Millis> caught_up_at_;
-  Millis checked_at_ = 0;
-  Millis check_pause_ = 0;
+  Assignment assignment_{client_};
+  Progress progress_{client_, assignment_};
+  bool up_ = false;
+  Millis metadata_at_ = 0;
 
   PartitionerCheck partitioners_;
   std::string diagnosis_;
   std::optional<SummaryPublisher> publisher_;
-  bool uncommitted_ = false;
-  Millis metadata_at_ = 0;
-  Millis reported_at_ = 0;
-  Millis committed_at_ = 0;
   log::Throttle warnings_;
-  log::Throttle leader_warnings_;
   std::atomic<bool> ready_ = false;
-  std::atomic<bool> up_ = false;
   std::atomic<std::uint64_t> resets_ = 0;
-  mutable std::mutex mutex_;
-  std::vector<ProcessSample> lags_;
 };
 
 }  // namespace

@@ -43,10 +43,12 @@ Properties reader_properties(const InputConfig& config) {
 }  // namespace
 
 ProcessSample up_sample(bool up, const std::string& brokers) {
-  return {"recalld_kafka_input_up",
-          "1 while the brokers that it reads from answer.",
-          up ? 1.0 : 0.0,
-          {{"brokers", brokers}}};
+  return {
+      "recalld_kafka_input_up",
+      "1 while the brokers that it reads from answer.",
+      up ? 1.0 : 0.0,
+      {{"brokers", brokers}},
+      up ? "" : "Kafka at " + brokers + " does not answer for every partition, so these figures may be out of date."};
 }
 
 SummaryPublisher::SummaryPublisher(const InputConfig& config, int shard, Pipeline& pipeline)

@@ -14,6 +14,7 @@ namespace {
 
 constexpr Millis tick_interval = second;
 constexpr Millis retry_interval = 250;
+constexpr Millis least_step_logged = 5 * second;
 constexpr std::size_t trim_after = 16 << 20;
 
 }  // namespace
@@ -123,8 +124,14 @@ Clock Pipeline::read_clock() {
   // What an input read while it was behind may still be queued.
   clock_.catching_up = behind_ > 0 || (clock_.catching_up && backlog_) || blocked();
   if (!clock_.catching_up) clock_.uptime += now - clock_read_at_;
-  clock_read_at_ = now;
+  const Instant expected = clock_.now + (now - std::exchange(clock_read_at_, now));
   clock_.now = wall_time();
+  // At the first reading, a leap is the downtime.
+  const bool first = !std::exchange(clock_was_read_, true);
+  if (clock_.now < expected - least_step_logged || (!first && clock_.now > expected + least_step_logged)) {
+    log::warning(fmt::format("the clock went from {} to {}; docs/state.md says how the windows allow for that",
+                             format_time(expected), format_time(clock_.now)));
+  }
   return clock_;
 }
 

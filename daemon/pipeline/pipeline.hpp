@@ -87,6 +87,7 @@ class Pipeline {
   std::uint64_t seed_;
   Clock clock_;
   Millis clock_read_at_;
+  bool clock_was_read_ = false;
   Millis ticked_at_ = 0;
   bool backlog_ = false;
   std::size_t streamed_ = 0;

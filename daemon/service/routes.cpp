@@ -160,7 +160,11 @@ void Service::report(Request request, const Respond& respond) {
       JsonContext context{options_.mode, {}, request.parameter("brief").value_or("0") != "0"};
       for (const auto& input : setup->inputs)
         context.inputs.emplace_back(name_of(input->config().kind), input->address());
-      respond(http::compressed(metrics ? Response{200, render_prometheus(view, samples(*setup), in_parallel),
+      const auto process = samples(*setup);
+      for (const ProcessSample& sample : process) {
+        if (!sample.problem.empty()) context.problems.push_back(sample.problem);
+      }
+      respond(http::compressed(metrics ? Response{200, render_prometheus(view, process, in_parallel),
                                                   "text/plain; version=0.0.4; charset=utf-8"}
                                        : Response{200, render_json(view, context, in_parallel), json_type},
                                request));

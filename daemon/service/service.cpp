@@ -126,6 +126,8 @@ void Service::apply(const Config& config) {
     });
   }
   refuse_if(std::ranges::any_of(leaving, [](const auto& input) { return !is_zmq(input->config()); }), "a Kafka input");
+  if (!leaving.empty() && pipeline_->blocked())
+    throw ConfigError("the state cannot be written, so closing an input would lose the events that it holds");
   // The last step that can fail.
   pipeline_->configure(setup->settings);
 

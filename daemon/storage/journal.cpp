@@ -216,15 +216,23 @@ bool Journal::close(const Engine& engine) {
 }
 
 void Journal::add_samples(std::vector<ProcessSample>& samples) const {
+  const bool writable = writable_;
+  const std::size_t set_aside = quarantine_.size();
   samples.insert(
       samples.end(),
       {
-          {"recalld_state_writable", "0 while the state cannot be written, and events are held back.",
-           writable_ ? 1.0 : 0.0},
+          {"recalld_state_writable",
+           "0 while the state cannot be written, and events are held back.",
+           writable ? 1.0 : 0.0,
+           {},
+           writable ? "" : "The state cannot be written, so no event is being counted."},
           {"recalld_state_errors_total", "Failed writes, syncs and snapshots.", static_cast<double>(errors_)},
           {"recalld_state_bytes", "Size of the snapshot and logs.", static_cast<double>(log_bytes_ + snapshot_bytes_)},
-          {"recalld_state_set_aside_commands", "Commands that the engine failed on, in the state's set-aside folder.",
-           static_cast<double>(quarantine_.size())},
+          {"recalld_state_set_aside_commands",
+           "Commands that the engine failed on, in the state's set-aside folder.",
+           static_cast<double>(set_aside),
+           {},
+           set_aside == 0 ? "" : "recalld failed on some events and set them aside, so these figures lack them."},
       });
   if (snapshot_time_ == 0) return;
   samples.push_back({"recalld_state_last_snapshot_timestamp_seconds", "When this process last finished a snapshot.",

@@ -8,6 +8,8 @@
 
 #include "daemon/system/log.hpp"
 #include "lib/base/hash.hpp"
+#include "lib/base/text.hpp"
+#include "lib/engine/command.hpp"
 
 namespace recalld {
 namespace {
@@ -16,6 +18,20 @@ namespace fs = std::filesystem;
 
 /// A fault that every command meets must not fill the disk.
 constexpr std::size_t most_files = 100;
+
+std::string content_of(std::string_view payload) {
+  try {
+    const Batch batch = Command::decode(payload).batch;
+    if (batch.events.empty()) return "It has no events";
+    std::string text = fmt::format("Its {} events from {} are not counted", batch.events.size(), shown(batch.origin));
+    for (const auto& [name, value] : batch.notes) {
+      if (parse_number<std::int64_t>(value)) text += fmt::format("; they end at {} in {}", value, shown(name));
+    }
+    return text;
+  } catch (const FormatError&) {
+    return "Its events, if it has any, are not counted";
+  }
+}
 
 }  // namespace
 
@@ -37,10 +53,8 @@ void Quarantine::add(LogPlace place, std::string_view payload, std::string_view 
   } catch (const std::runtime_error& error) {
     fate = fmt::format("It could not be kept: {}", error.what());
   }
-  log::error(fmt::format(
-      "a command was set aside, because running it ended in {}. This is a fault in recalld. The command's events are "
-      "not counted; all others are. {}",
-      failure, fate));
+  log::error(fmt::format("a command was set aside, because running it ended in {}. This is a fault in recalld. {}. {}",
+                         failure, content_of(payload), fate));
 }
 
 bool Quarantine::holds(LogPlace place, std::string_view payload) const {

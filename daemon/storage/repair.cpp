@@ -16,10 +16,25 @@ namespace {
 
 namespace fs = std::filesystem;
 
+/// The names of lost models are lost with them, but a snapshot has its models in order.
+std::string places_of_lost(Salvage found) {
+  const auto& names = found.models_read;
+  if (names.empty()) return "";
+  if (found.gaps.empty()) found.gaps.insert(names.size());
+  std::string text;
+  for (const std::size_t gap : found.gaps) {
+    text += text.empty() ? ". By name, they come" : ", or";
+    if (gap > 0) text += " after " + shown(names[gap - 1]);
+    if (gap < names.size()) text += (gap > 0 ? " and before " : " before ") + shown(names[gap]);
+  }
+  return text;
+}
+
 /// The engine that a damaged folder's files still give, and what they no longer do.
 class Remains {
  public:
-  Remains(const StateFolder& folder, Replayer& replayer) : folder_(&folder) {
+  Remains(const StateFolder& folder, Replayer& replayer, const Settings& settings) : folder_(&folder) {
+    engine.run({.kind = Command::Kind::configure, .settings = std::make_shared<Settings>(settings)});
     const auto logs = folder.logs();
     const std::uint64_t first = read_snapshot().value_or(logs.empty() ? 1 : logs.front());
     std::uint64_t expected = first;
@@ -42,6 +57,10 @@ class Remains {
  private:
   void lose(const std::string& path, const std::string& what) {
     losses.push_back(fmt::format("{}: {}", fs::path{path}.filename().string(), what));
+    keep_aside(path);
+  }
+
+  void keep_aside(const std::string& path) {
     if (fs::exists(path) && std::ranges::count(damaged_files, path) == 0) damaged_files.push_back(path);
   }
 
@@ -61,19 +80,21 @@ class Remains {
     const auto saved = found.models_saved ? found.models_saved : spare.models_saved;
     const std::size_t read = found.models_read.size();
     if (!saved) {
-      lose(path,
-           "the settings, Kafka offsets and the key that ids are hashed with. The logs were read under default "
-           "settings, and no outcome will meet a prediction from before now");
+      lose(
+          path,
+          "the settings, Kafka offsets and the key that ids are hashed with, so no outcome will meet a prediction from "
+          "before now. The logs were read under the settings of --config, or the defaults. If those were not the "
+          "daemon's, put the files that were moved aside in an empty folder, and repair that with --config");
+      for (const std::uint64_t number : folder_->logs()) keep_aside(folder_->log_path(number));
     }
     if (!fs::exists(path)) {
       lose(path, "missing, with all that was counted before the first log");
     } else if ((!saved || read < *saved) && !fs::exists(folder_->partial_path())) {
-      lose(path, fmt::format("all that {} had counted or held{}. Whole: {}",
-                             saved ? fmt::format("{} of its {} models", *saved - read, *saved) : "any other model",
-                             saved ? " by " + format_time(engine.clock().now) : "",
-                             read == 0 ? "none" : shown_list(found.models_read, 20)));
+      lose(path, fmt::format("all that {} had counted or held{}{}",
+                             saved ? fmt::format("{} of its {} models", *saved - read, *saved) : "some of its models",
+                             saved ? " by " + format_time(engine.clock().now) : "", places_of_lost(found)));
     } else if (!found.log || !found.models_saved || found.end != fs::file_size(path)) {
-      lose(path, "damaged, but every model was read");
+      keep_aside(path);
     }
     return found.log;
   }
@@ -83,7 +104,7 @@ class Remains {
     lose(path, fmt::format("an unfinished snapshot. Its {} whole models were kept; any that it lost have only the "
                            "events of the logs",
                            salvage_models(path, engine).models_read.size()));
-    lose(folder_->snapshot_path(), "partly replaced by that one");
+    keep_aside(folder_->snapshot_path());
   }
 
   void read_log(std::uint64_t number, Replayer& replayer) {
@@ -96,7 +117,13 @@ class Remains {
              fmt::format("its last {} bytes, with the events that arrived{}", had - fs::file_size(before), since()));
     } catch (const StateError&) {
       reader.skip_damage();
-      lose(path, fmt::format("its first {} bytes, of which {} held no events", reader.offset(), file_start({}).size()));
+      if (reader.offset() == file_start({}).size()) {
+        keep_aside(path);
+      } else if (reader.at_end()) {
+        lose(path, "all of it, with any events that arrived" + since());
+      } else {
+        lose_bytes(path, 0, reader.offset());
+      }
     }
     while (!reader.at_end()) {
       const std::size_t offset = reader.offset();
@@ -104,10 +131,14 @@ class Remains {
         replayer.run(engine, {number, offset}, *payload, reader.at_end());
         continue;
       }
-      const std::size_t bytes = reader.skip_damage();
-      lose(path, fmt::format("{} bytes from byte {}, with at most {} events that arrived{}", bytes, offset,
-                             bytes / sizeof(Event), since()));
+      lose_bytes(path, offset, reader.skip_damage());
+      if (reader.at_end()) losses.back() += ", and any later ones if the file was cut short";
     }
+  }
+
+  void lose_bytes(const std::string& path, std::size_t offset, std::size_t bytes) {
+    lose(path, fmt::format("{} bytes from byte {}, with at most {} events that arrived{}", bytes, offset,
+                           bytes / sizeof(Event), since()));
   }
 
   const StateFolder* folder_;
@@ -124,12 +155,12 @@ void check_is_ours(const StateFolder& folder) {
     FrameReader{paths.back()}.start();
 }
 
-bool opens(const StateFolder& folder, Quarantine& quarantine) {
+/// Nothing if it does not open. Else whether the end of a log had to be dropped, as any start would.
+std::optional<bool> open(const StateFolder& folder, Quarantine& quarantine) {
   try {
-    restore(folder, quarantine, random_seed());
-    return true;
+    return restore(folder, quarantine, random_seed()).dropped_tail;
   } catch (const StateError&) {
-    return false;
+    return std::nullopt;
   }
 }
 
@@ -141,18 +172,24 @@ void give_files_to_owner(const std::string& path) {
     std::ignore = ::lchown(entry.path().c_str(), owner.st_uid, owner.st_gid);
 }
 
-std::string rebuild(const StateFolder& folder) {
+std::string rebuild(const StateFolder& folder, const Settings& settings) {
   const std::string& path = folder.path();
   Quarantine quarantine{folder};
-  if (opens(folder, quarantine)) return "The state in " + path + " opens as it is. Nothing needed repair.\n";
+  if (const auto dropped_tail = open(folder, quarantine)) {
+    return "The state in " + path +
+           (*dropped_tail ? " opens. Lost: the end of its last log, which was cut short, with any events in it.\n"
+                          : " opens as it is. Nothing needed repair.\n");
+  }
 
   const Remains remains =
-      until_unspoilt(folder, quarantine, [&](Replayer& replayer) { return Remains{folder, replayer}; });
+      until_unspoilt(folder, quarantine, [&](Replayer& replayer) { return Remains{folder, replayer, settings}; });
   try {
     write_draft(folder, remains.engine, remains.next_log);
   } catch (const std::system_error& error) {
     folder.abandon_snapshot();
-    throw StateError(std::string{error.what()} + ". A repair needs room for a second snapshot; nothing was changed");
+    throw StateError(std::string{error.what()} +
+                     ". Nothing was changed. A repair needs room for a second snapshot: copy the folder to a larger "
+                     "disk, repair it there, and copy back all but its damaged-* folder");
   }
   const fs::path aside = fmt::format("{}/damaged-{}", path, wall_time());
   if (!remains.damaged_files.empty()) fs::create_directory(aside, path);
@@ -162,7 +199,7 @@ std::string rebuild(const StateFolder& folder) {
   folder.finish_snapshot(folder.draft_path(), remains.next_log);
 
   std::string account =
-      fmt::format("The state in {} is repaired, and has {} models.\n", path, remains.engine.model_names().size());
+      fmt::format("The state in {} is repaired. Models in it: {}.\n", path, remains.engine.model_names().size());
   account += remains.losses.empty() ? "Nothing was lost.\n" : "Lost:\n";
   for (const std::string& loss : remains.losses) account += "  " + loss + "\n";
   if (!remains.damaged_files.empty())
@@ -172,11 +209,11 @@ std::string rebuild(const StateFolder& folder) {
 
 }  // namespace
 
-std::string repair(const std::string& path) {
+std::string repair(const std::string& path, const Settings& settings) {
   if (!fs::is_directory(path)) throw StateError(path + " is not a folder");
   const StateFolder folder{path};
   check_is_ours(folder);
-  std::string account = rebuild(folder);
+  std::string account = rebuild(folder, settings);
   give_files_to_owner(path);
   return account;
 }

@@ -45,7 +45,8 @@ std::uint64_t last_written(const StateFolder& folder, std::uint64_t first) {
   return last;
 }
 
-void drop_tail(const StateFolder& folder, std::uint64_t number, std::size_t whole) {
+void drop_tail(const StateFolder& folder, std::uint64_t number, std::size_t whole, Restored& restored) {
+  restored.dropped_tail = true;
   const File log = folder.open_log(number);
   log::warning(fmt::format("{} ends in a write that was cut short; its last {} bytes are dropped", log.path(),
                            log.size() - whole));
@@ -61,7 +62,8 @@ void replay_logs(const StateFolder& folder, Replayer& replayer, Restored& restor
   for (std::uint64_t number = first; number <= last; ++number) {
     const std::string path = folder.log_path(number);
     if (!fs::exists(path)) refuse_damaged(path, "is missing");
-    if (number == last && fs::file_size(path) > 0 && FrameReader{path}.is_blank()) drop_tail(folder, number, 0);
+    if (number == last && fs::file_size(path) > 0 && FrameReader{path}.is_blank())
+      drop_tail(folder, number, 0, restored);
     FrameReader reader{path};
     const Heading heading = reader.start();
     if (heading.number != number) reader.damaged("it is another log, renamed");
@@ -82,12 +84,13 @@ void replay_logs(const StateFolder& folder, Replayer& replayer, Restored& restor
     }
     if (reader.at_end()) continue;
     if (!reader.rest_is_torn()) reader.damaged();
-    if (number == last) drop_tail(folder, number, reader.offset());
+    if (number == last) drop_tail(folder, number, reader.offset(), restored);
   }
   for (const std::uint64_t number : folder.logs()) {
     if (number <= last) continue;
     log::warning(folder.log_path(number) + " had not been synced when the power failed, and is dropped");
     fs::remove(folder.log_path(number));
+    restored.dropped_tail = true;
   }
 }
 

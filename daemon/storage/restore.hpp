@@ -12,6 +12,8 @@ struct Restored {
   std::size_t log_bytes = 0;
   /// The logs hold a command that is set aside, so the sooner a snapshot replaces them, the better.
   bool skipped_commands = false;
+  /// A crash or a power cut had torn the end of the logs.
+  bool dropped_tail = false;
   /// One that was under way.
   std::optional<Compaction> compaction;
 };

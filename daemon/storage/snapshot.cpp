@@ -36,8 +36,10 @@ Salvage salvage(const std::string& path, Engine& engine, bool takes_head) {
         found.end = reader.offset();
       } else {
         more = reader.skip_damage() > 0;
+        if (more) found.gaps.insert(found.models_read.size());
       }
     } catch (const FormatError&) {
+      if (start != file_start({}).size()) found.gaps.insert(found.models_read.size());
       loader.skip_piece();
       reader.seek(start);
       more = reader.next() || reader.skip_damage() > 0;

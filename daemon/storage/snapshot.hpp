@@ -3,6 +3,8 @@
 // A snapshot's frames are the pieces of a saved engine. The head and each model start a frame of their own, so that one
 // can be read, or given up, without the others.
 
+#include <set>
+
 #include "daemon/storage/state_folder.hpp"
 #include "lib/engine/engine.hpp"
 
@@ -39,6 +41,8 @@ struct Salvage {
   /// Nothing if the head is lost.
   std::optional<std::size_t> models_saved;
   std::vector<std::string> models_read;
+  /// The places in `models_read` before which something could not be read.
+  std::set<std::size_t> gaps;
   /// The end of the last part that was read.
   std::size_t end = 0;
 };

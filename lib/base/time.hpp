@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -30,10 +31,21 @@ struct Clock {
   Millis uptime = 0;
   /// An input is behind, so a missing label may only be unread.
   bool catching_up = false;
-  /// How far `now` last leapt ahead of the uptime, and the uptime then. Time may have passed unseen, or the clock may
-  /// be wrong and come back. The engine works these out for itself.
-  Millis leap = 0;
-  Millis leapt_at = 0;
+
+  /// `now` got ahead of the uptime. Time may have passed unseen, or the clock may be wrong and come back.
+  struct Leap {
+    Millis size = 0;
+    /// The middle of the gap that it left, which parts the times from before it from those after.
+    Instant middle = no_time;
+    Millis uptime = 0;
+  };
+  /// Those that may yet be taken back; the rest have no size. The engine works them out for itself.
+  std::array<Leap, 3> leaps;
+
+  /// What cannot be undone waits until as much time has run as was leapt, or `longest` if that is less.
+  [[nodiscard]] bool doubts(const Leap& leap, Millis longest = end_of_time) const {
+    return leap.size > 0 && uptime - leap.uptime < std::min(leap.size, longest);
+  }
 
   template <class Archive> void serialize(Archive& archive) { archive(now, uptime, catching_up); }
 };

@@ -7,28 +7,43 @@ namespace recalld {
 /// Tells a wall clock that was set from time that passed, by holding it against the uptime.
 ///
 /// Time never runs backwards, so a step back means that the clock is wrong or was: the stored times move with it, and
-/// keep their ages. A leap ahead may be true, as after downtime, so it is followed, but `Clock::leap` lets the windows
-/// and the join keep what they would need if it were taken back. The latest step is remembered, so that its opposite
-/// undoes it.
+/// keep their ages. A leap ahead may be true, as after downtime, so it is followed, but `Clock::leaps` lets the windows
+/// and the join keep what they would need if it were taken back. A few steps of each kind are remembered, so that their
+/// opposites undo them, whatever restarts come between.
 class ClockWatch {
  public:
-  /// Brings `clock` up to `reading`. Returns how stored times must move, if they must.
-  std::optional<ClockShift> follow(Clock& clock, const Clock& reading, Notes& notes);
+  /// Moves the stored times. The clock stands at the end of that part of the step.
+  using Move = std::function<void(const ClockShift&)>;
+
+  /// Brings `clock` up to `reading`.
+  void follow(Clock& clock, const Clock& reading, Notes& notes, const Move& move);
   /// Takes up what `follow` left in the notes. Throws FormatError.
   void restore(Clock& clock, const Notes& notes);
 
-  template <class Archive> void serialize(Archive& archive) {
-    archive(step_.by, step_.after, step_.earliest, stepped_at_);
-  }
+  template <class Archive> void serialize(Archive& archive) { archive(leaps_, steps_back_); }
 
  private:
-  std::optional<ClockShift> leap(Millis size, Instant from, Millis uptime);
-  ClockShift step_back(Millis size, Millis uptime);
+  struct Step {
+    Millis size = 0;
+    /// It affects the times from here on.
+    Instant earliest = no_time + 1;
+    /// For a step back: of those, only the ones after this.
+    Instant after = no_time;
+    Millis uptime = 0;
+
+    [[nodiscard]] Instant middle() const { return earliest + (size / 2); }
+    template <class Archive> void serialize(Archive& archive) { archive(size, earliest, after, uptime); }
+  };
+
+  void leap(Millis size, Clock& clock, const Move& move);
+  void step_back(Millis size, Clock& clock, const Move& move);
+  void apply(const ClockShift& shift, Clock& clock, const Move& move);
+  static void remember(std::vector<Step>& steps, const Step& step);
   void describe(Clock& clock) const;
 
-  /// The latest step that has not been undone, and the times that it affects.
-  ClockShift step_;
-  Millis stepped_at_ = 0;
+  /// Oldest first.
+  std::vector<Step> leaps_;
+  std::vector<Step> steps_back_;
 };
 
 }  // namespace recalld

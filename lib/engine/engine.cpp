@@ -100,10 +100,10 @@ bool Engine::State::empty() const {
 void Engine::State::set_clock(const Clock& reading) {
   // No time is stored yet, and the log may lack the ticks so far.
   if (empty()) world.clock = reading;
-  const auto shift = clock_watch.follow(world.clock, reading, notes);
-  if (!shift) return;
-  for (auto& [name, model] : models) model->shift(*shift);
-  for (RecentRejection& recent : recent_rejections) shift->move(recent.time);
+  clock_watch.follow(world.clock, reading, notes, [this](const ClockShift& shift) {
+    for (auto& [name, model] : models) model->shift(shift);
+    for (RecentRejection& recent : recent_rejections) shift.move(recent.time);
+  });
 }
 
 Model& Engine::State::add_model(const std::string& name) {

@@ -224,6 +224,12 @@ View Fleet::view(Instant now, const std::optional<std::string>& only) const {
 }
 
 std::string Fleet::save() const { return to_bytes(state_->models); }
-void Fleet::load(std::string_view bytes) { Reader{bytes}(state_->models); }
+
+void Fleet::load(std::string_view bytes) {
+  Reader{bytes}(state_->models);
+  for (const auto& [name, model] : state_->models) {
+    for (const auto& version : model.versions) version.drops.check();
+  }
+}
 
 }  // namespace recalld

@@ -113,6 +113,9 @@ void Join::pair_up(const Group& group, bool add) {
 void Join::note_match(const Record& record) {
   ++counts_[JoinResult::matched];
   if (record.label_time == no_time || record.time == no_time) return;
+  for (const auto& leap : clock_->leaps) {
+    if (clock_->doubts(leap) && record.time <= leap.middle && record.label_time > leap.middle) return;
+  }
   const Millis delay = std::max<Millis>(0, record.label_time - record.time);
   std::size_t bucket = 0;
   while (bucket < JoinCounts::delay_bounds.size() && delay > JoinCounts::delay_bounds[bucket]) ++bucket;

@@ -135,10 +135,10 @@ class Join {
   [[nodiscard]] Example example_at(Ref ref) const;
   [[nodiscard]] bool is_due(Instant time) const {
     if (rules_.settle == 0) return true;
-    // A leap of the clock may be an error, or downtime in which labels could not arrive. Judging cannot be undone, so
-    // the leap counts only once as much time has run, or `settle` if that is less.
-    const bool doubted = clock_->uptime - clock_->leapt_at < std::min(clock_->leap, rules_.settle);
-    return time + rules_.settle <= clock_->now - (doubted ? clock_->leap : 0);
+    // A leap of the clock may be an error, or downtime in which labels could not arrive.
+    Instant now = clock_->now;
+    for (const auto& leap : clock_->leaps) now -= clock_->doubts(leap, rules_.settle) ? leap.size : 0;
+    return time + rules_.settle <= now;
   }
   [[nodiscard]] bool within_reach(Instant first, Instant second) const;
   /// The caller accounts for it, once it is complete.

@@ -234,6 +234,7 @@ std::string render_json(const View& view, const JsonContext& context, const ForE
            {"mode", context.mode},
            {"inputs", Json::array()},
            {"shards", Json::array()},
+           {"problems", context.problems},
            {"join", {{"bytes", view.join_bytes}, {"limit_bytes", view.join_limit}}},
            {"rejections", rejections_json(view)},
            {"lost_messages", lost}};

@@ -14,6 +14,8 @@ struct JsonContext {
   /// Only each window's own figures.
   bool brief = false;
   std::span<const PeriodRow> periods;
+  /// Why the figures lack events, in sentences.
+  std::vector<std::string> problems;
 };
 
 std::string render_json(const View& view, const JsonContext& context, const ForEach& for_each);

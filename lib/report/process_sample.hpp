@@ -11,6 +11,8 @@ struct ProcessSample {
   std::string help;
   double value = 0;
   std::vector<std::pair<std::string, std::string>> labels;
+  /// For the status page, while this value means that the figures lack events.
+  std::string problem;
 };
 
 }  // namespace recalld

@@ -19,6 +19,17 @@ Instant SteppedWindow::step_end(Instant time) const {
   return std::min(step_start(time) + step_, later == steps_.end() ? end_of_time : later->first);
 }
 
+bool SteppedWindow::keeps(Instant start, const Clock& clock) const {
+  // Any of the leaps may be wrong, and each choice of them gives a time that it may really be.
+  for (unsigned wrong = 0; wrong < 1U << clock.leaps.size(); ++wrong) {
+    Instant now = clock.now;
+    for (std::size_t index = 0; index < clock.leaps.size(); ++index)
+      now -= ((wrong >> index) & 1U) != 0 ? clock.leaps[index].size : 0;
+    if (is_current(start, now)) return true;
+  }
+  return false;
+}
+
 Summary& SteppedWindow::Step::unpack() {
   if (!live) live.emplace(packed ? Summary::unpack(*packed) : Summary{});
   packed.reset();

@@ -21,7 +21,7 @@ class SteppedWindow {
   [[nodiscard]] bool is_current(Instant start, Instant now) const {
     return length_ == 0 || (start > now - length_ && start <= now + (2 * step_));
   }
-  /// Whether it has a step for that time, if only in case the clock's last leap is taken back.
+  /// Whether it has a step for that time, if only in case a leap of the clock is taken back.
   [[nodiscard]] bool holds(Instant time, const Clock& clock) const {
     return time >= since_ && keeps(step_start(time), clock);
   }
@@ -53,10 +53,7 @@ class SteppedWindow {
     }
   };
 
-  [[nodiscard]] bool keeps(Instant start, const Clock& clock) const {
-    return is_current(start, clock.now) || is_current(start, clock.now - clock.leap);
-  }
-
+  [[nodiscard]] bool keeps(Instant start, const Clock& clock) const;
   /// Puts a short empty step after each that ends off the grid, so that a step made later overlaps none.
   void return_to_grid();
 

@@ -20,10 +20,14 @@ def test_once_the_clock_is_right_again_so_are_the_windows(faulty, error, end):
     daemon.post(binary(100))
     daemon.metrics()
     getattr(daemon, end)()
+    # It is down for twenty seconds.
+    faults.set(clock_offset_seconds=error + 20)
     daemon.start()
-    faults.set(clock_offset_seconds=0)
+    daemon.metrics()
+    faults.set(clock_offset_seconds=20)
     daemon.post(binary(10))
     assert held(daemon) == [1_110] * 3
+    daemon.wait_for_log("the clock went from")
 
     faults.set(clock_offset_seconds=2 * HOUR)
     daemon.post(binary(1))

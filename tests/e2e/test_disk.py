@@ -3,10 +3,11 @@
 import http.client
 import os
 import signal
+import time
 
 import pytest
 
-from harness import ALL, json_lines, wait_for
+from harness import ALL, free_endpoint, json_lines, wait_for
 from streams import binary
 
 MODELS = 60
@@ -95,6 +96,17 @@ def test_events_that_a_stop_cannot_save_are_counted_and_it_exits_1(serve, volume
     assert "500 events that came by ZeroMQ are lost" in daemon.log
 
 
+def test_a_reload_closes_no_input_while_the_disk_is_full(serve, volume):
+    disk = volume(8)
+    inputs = [{"zmq_pull": free_endpoint()} for _ in range(2)]
+    daemon = serve({"inputs": inputs}, volume=disk)
+    disk.fill()
+    assert daemon.post_status(binary(10)) == 503
+    daemon.configure({"inputs": inputs[:1]})
+    reply = daemon.request("POST", "/-/reload")
+    assert reply.status == 500 and b"closing an input" in reply.body
+
+
 def test_a_stop_on_a_full_disk_skips_no_kafka_record(kafka, serve, volume):
     disk = volume(8)
     cluster = kafka(1, "events")
@@ -107,7 +119,8 @@ def test_a_stop_on_a_full_disk_skips_no_kafka_record(kafka, serve, volume):
     for count in (5_000, 2_000, 3_000, 10):
         cluster.produce("events", binary(count))
         daemon.wait_until(lambda page: page.value("recalld_state_writable") == 0)
-    daemon.wait_until(lambda page: page.value("recalld_kafka_lag_records") == 0)
+    daemon.wait_until(lambda page: page.value("recalld_kafka_lag_records") > 5_000)
+    time.sleep(1)  # Nothing shows that the last batch has been read.
     daemon.stop()
     disk.free()
     daemon.start()

@@ -39,10 +39,10 @@ def stopped(daemon):
 
 @pytest.fixture
 def repair(recalld):
-    def run(daemon):
+    def run(daemon, *flags):
         status, log = daemon.fail_to_start()
         assert status == 1 and f"recalld state repair {daemon.state_dir}" in log
-        result = recalld("state", "repair", daemon.state_dir)
+        result = recalld("state", "repair", daemon.state_dir, *flags)
         assert result.returncode == 0, result.stderr
         daemon.start()
         return result.stdout
@@ -81,13 +81,13 @@ def test_repair_keeps_the_models_on_both_sides_of_a_damaged_one(stopped, repair)
     overwrite(snapshot, snapshot.stat().st_size // 2, bytes(4096))
     account = repair(stopped)
     assert counts(stopped) == {"a": 2_000, "b": 1_000, "c": 2_000}
-    assert '1 of its 3 models' in account and '"a", "c"' in account
+    assert '1 of its 3 models' in account and 'after "a" and before "c"' in account
 
 
 @pytest.mark.parametrize("offset", [0, 9, 20, 60])
 def test_damage_to_the_start_of_a_snapshot_costs_nothing(stopped, repair, offset):
     overwrite(stopped.state_dir / "snapshot", offset, b"\xa5\x5a")
-    assert "every model was read" in repair(stopped)
+    assert "Nothing was lost" in repair(stopped)
     stopped.post(apart(binary(100, model="c"))[1])
     assert counts(stopped) == {"a": 2_000, "b": 2_000, "c": 2_100}
 
@@ -96,6 +96,18 @@ def test_without_a_snapshot_the_logs_are_kept(stopped, repair):
     (stopped.state_dir / "snapshot").unlink()
     assert "snapshot: missing" in repair(stopped)
     assert counts(stopped) == dict.fromkeys(MODELS, 1_000)
+
+
+def test_with_no_settings_left_the_logs_are_read_under_the_config(stopped, repair):
+    for name in ("snapshot", "spare-head"):
+        (stopped.state_dir / name).unlink()
+    assert "no outcome will meet" in repair(stopped, "--config", stopped.config_file)
+    assert counts(stopped) == dict.fromkeys(MODELS, 1_000)
+
+
+def test_an_emptied_log_is_said_to_be_lost(stopped, repair):
+    os.truncate(last_log(stopped), 0)
+    assert "all of it, with any events that arrived after" in repair(stopped)
 
 
 def test_without_its_log_the_snapshot_is_kept(stopped, repair):

@@ -112,7 +112,7 @@ def test_zeromq_is_not_bound_beyond_loopback_without_curve(serve):
     assert "curve" in log.lower()
 
 
-def test_a_revoked_key_loses_its_link_and_a_producer_comes_back_once_it_is_listed(serve, recalld, tmp_path, monkeypatch):
+def test_a_revoked_key_loses_its_link_and_comes_back_once_it_is_listed(serve, recalld, tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(ROOT / "deploy/python")
     from recalld import Curve, Producer
 
@@ -154,7 +154,8 @@ BROWSER = {"User-Agent": "Mozilla/5.0"}
 
 
 @pytest.mark.parametrize("listed, host, client, status", [
-    (["recalld"], "other.example", {}, 403), (["recalld"], "recalld", BROWSER, 200), (["recalld"], "localhost", {}, 200),
+    (["recalld"], "other.example", {}, 403), (["recalld"], "recalld", BROWSER, 200),
+    (["recalld"], "localhost", {}, 200),
     ([], "other.example", BROWSER, 403), ([], "other.example", {"Origin": "http://other.example"}, 403),
     ([], "recalld.example", {}, 200)])
 def test_a_trusted_network_still_checks_the_host(serve, listed, host, client, status):
@@ -162,5 +163,6 @@ def test_a_trusted_network_still_checks_the_host(serve, listed, host, client, st
     daemon.args[daemon.args.index(daemon.address)] = daemon.address.replace("127.0.0.1", "0.0.0.0")
     daemon.start()
     headers = {"Host": host, **client}
-    assert [daemon.request("GET", path, headers=headers).status for path in ("/metrics", "/api/v1/models")] == [status] * 2
+    for path in ("/metrics", "/api/v1/models"):
+        assert daemon.request("GET", path, headers=headers).status == status
     assert post_status(daemon, headers) == status

@@ -187,6 +187,19 @@ def test_lost_connection_is_said_and_the_figures_stay(serve, page):
     assert not page.one("#unreachable").is_displayed()
 
 
+def test_a_daemon_that_cannot_count_says_so(faulty, page):
+    daemon, faults = faulty()
+    page.open(daemon.url)
+    page.wait_for("#connection", "Live")
+    faults.set(syncs_fail=1)
+    daemon.post(examples())
+    page.wait_for("#problems", "no event is being counted")
+    assert page.one("#connection").text == "Incomplete"
+    faults.set(syncs_fail=0)
+    page.wait_for("#connection", "Live")
+    assert not page.one("#problems").is_displayed()
+
+
 def test_replay_report_is_one_file_that_makes_no_requests(recalld, page, tmp_path):
     events = tmp_path / "events.jsonl"
     events.write_text("".join(json.dumps(row) + "\n" for row in examples(HTML_MODEL, HTML_SEGMENT)))

@@ -21,7 +21,7 @@ TEST_CASE("after any error of the clock, windows hold what a right clock gives, 
     const std::string yaml = "defaults: {windows: [5m, 1h, 24h]}";
     Rig right{yaml};
     Rig wrong{yaml};
-    const Millis error = std::array{year, -year, hour, -hour, 90 * second, -90 * second}[seed % 6] + dice.below(9000);
+    Millis error = std::array{year, -year, hour, -hour, 90 * second, -90 * second}[seed % 6] + dice.below(9000);
     int id = 0;
     const auto play = [&](int rounds, bool busy) {
       for (int round = 0; round < rounds; ++round) {
@@ -40,7 +40,17 @@ TEST_CASE("after any error of the clock, windows hold what a right clock gives, 
     };
     play(20, true);
     set_clock(wrong, error);
-    play(dice.below(15), dice.chance(0.7));
+    play(dice.below(8), dice.chance(0.7));
+    if (dice.chance(0.5)) {
+      // Both are down for a while.
+      for (Rig* rig : {&right, &wrong}) set_clock(*rig, 15 * second);
+    }
+    play(dice.below(8), dice.chance(0.7));
+    if (error > hour && dice.chance(0.5)) {
+      set_clock(wrong, hour - error);
+      play(1, true);
+      error = hour;
+    }
     set_clock(wrong, -error);
     play(10, true);
     // Steps that moved are off the grid, so the windows are compared while none is at their far ends.
@@ -88,8 +98,10 @@ TEST_CASE("a moment in the future settles nothing, and holds up nothing after it
   rig.send(prediction(1, 0.9));
   set_clock(rig, year);
   rig.send(prediction(2, 0.9) + outcome(1, 1));
-  rig.pass(minute);
+  rig.pass(50 * second);
+  set_clock(rig, 10 * second);
   set_clock(rig, -year);
+  CHECK(rig.intake().join.delay_seconds == 0);
   rig.send(prediction(3, 0.9));
   rig.pass((59 * minute) - 1);
   CHECK(rig.get("window_examples") == 0);

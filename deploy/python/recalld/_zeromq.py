@@ -42,7 +42,8 @@ class ZeroMqTransport(LineTransport):
     def _connect(self) -> None:
         self._socket = socket = self._context.socket(zmq.PUSH)
         # After one of these, ZeroMQ never tries again.
-        self._refusals = socket.get_monitor_socket(zmq.EVENT_HANDSHAKE_FAILED_AUTH | zmq.EVENT_HANDSHAKE_FAILED_PROTOCOL)
+        refusals = zmq.EVENT_HANDSHAKE_FAILED_AUTH | zmq.EVENT_HANDSHAKE_FAILED_PROTOCOL
+        self._refusals = socket.get_monitor_socket(refusals)
         # Events wait in our queue, where they are bounded in bytes and counted, rather than in ZeroMQ's.
         socket.setsockopt(zmq.IMMEDIATE, 1)
         socket.setsockopt(zmq.SNDHWM, 8)

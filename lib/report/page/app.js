@@ -57,6 +57,7 @@ function accept(loaded) {
   if (app.shown && app.shown.model !== loaded.model) scrollTo(0, 0);
   app.shown = loaded;
   if (app.embedded) setConnection('Replay', '');
+  else if (loaded.report.problems.length) setConnection('Incomplete', 'warn');
   else setConnection(loaded.report.mode === 'demo' ? 'Live demo' : 'Live', 'good');
   render();
 }

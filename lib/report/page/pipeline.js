@@ -62,6 +62,7 @@ function renderShards({shards, now}) {
 }
 
 function renderPipeline(report) {
+  if (show('problems', report.problems.length)) fill('problems', `${report.problems.join(' ')} The log says more.`);
   renderRejections(report);
   renderShards(report);
   fill('footer', `recalld ${report.recalld}`, report.inputs.map(input => ` · ${input.kind} ${input.address}`));
