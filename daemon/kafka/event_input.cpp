@@ -65,7 +65,7 @@ class EventInput final : public Input {
   [[nodiscard]] bool ready() const override { return ready_; }
 
   void add_samples(std::vector<ProcessSample>& samples) const override {
-    samples.push_back(up_sample(progress_.is_up(), address()));
+    samples.push_back(up_sample(up_, address()));
     samples.push_back({"recalld_kafka_offset_resets_total",
                        "Saved offsets that could not be used, and were given up under auto.offset.reset.",
                        static_cast<double>(resets_),
@@ -110,6 +110,13 @@ class EventInput final : public Input {
     hand_over(std::move(batch));
     if (!publisher_ && !config().summary_topic.empty()) publisher_.emplace(config(), shard_, pipeline());
     ready_ = true;
+  }
+
+  void follow_leaders() {
+    const bool up = progress_.is_up();
+    if (!up) set_behind(true);
+    // What comes back after an outage may be another log.
+    if (up_.exchange(up) && !up) assignment_.check_logs();
   }
 
   void hand_over(Batch batch) {
@@ -199,8 +206,7 @@ class EventInput final : public Input {
     resets_ = parse_number<std::uint64_t>(saved_[resets_note()]).value_or(0);
     while (!stopping()) {
       if (steady_time() - metadata_at_ >= (up_ ? metadata_interval : second)) follow_metadata();
-      // What comes back after an outage may be another log.
-      if (const bool was_up = std::exchange(up_, progress_.is_up()); was_up && !up_) assignment_.check_logs();
+      follow_leaders();
       read_batch();
       progress_.commit_if_due();
       if (const std::string diagnosis = partitioners_.diagnosis(); diagnosis != diagnosis_)
@@ -220,13 +226,13 @@ class EventInput final : public Input {
   std::map<std::string, int> counts_;
   Assignment assignment_{client_};
   Progress progress_{client_, assignment_};
-  bool up_ = false;
   Millis metadata_at_ = 0;
 
   PartitionerCheck partitioners_;
   std::string diagnosis_;
   std::optional<SummaryPublisher> publisher_;
   log::Throttle warnings_;
+  std::atomic<bool> up_ = false;
   std::atomic<bool> ready_ = false;
   std::atomic<std::uint64_t> resets_ = 0;
 };

@@ -380,20 +380,20 @@ tests:
               runbook: docs/alerts.md#recalldreloadfailed
 
   - name: a command that was set aside is reported until its file is removed
-    interval: 1m
+    interval: 5m
     input_series:
       - {series: 'recalld_state_set_aside_commands{instance="i"}', values: 0 1 1 0}
     alert_rule_test:
       - {alertname: RecalldCommandSetAside, eval_time: 0m}
       - alertname: RecalldCommandSetAside
-        eval_time: 2m
+        eval_time: 10m
         exp_alerts:
           - exp_labels: {severity: warning, instance: i}
             exp_annotations:
               summary: recalld at i failed on some events and set them aside
               description: "Commands set aside: 1. The figures lack their events. The log names the files."
               runbook: docs/alerts.md#recalldcommandsetaside
-      - {alertname: RecalldCommandSetAside, eval_time: 3m}
+      - {alertname: RecalldCommandSetAside, eval_time: 15m}
 
   - name: Kafka's troubles are one alert for all shards, and catching up is none
     interval: 5m
