@@ -5,7 +5,6 @@
 
 #include <array>
 #include <bit>
-#include <cstring>
 
 #include "lib/base/hash.hpp"
 
@@ -44,7 +43,7 @@ std::uint32_t Header::expected_check() const {
 template <class Plain> std::optional<Plain> plain_from(std::string_view bytes) {
   if (bytes.size() < sizeof(Plain)) return std::nullopt;
   Plain value;
-  std::memcpy(&value, bytes.data(), sizeof value);
+  bytes.copy(reinterpret_cast<char*>(&value), sizeof value);
   return value;
 }
 

@@ -20,7 +20,8 @@ class Inbox {
     most_bytes_ = bytes;
   }
 
-  void push(zmq::message_t&& frame) {
+  /// Leaves `frame` empty, for the next.
+  void take(zmq::message_t& frame) {
     bytes_ += frame.size();
     frames_.push_back(std::move(frame));
     // Half the bytes are left for what arrives between two looks.

@@ -143,7 +143,7 @@ class ZmqInput final : public Input {
       if (gate_ && !gate_->admits(frame)) {
         serve_links();
       } else {
-        inbox_.push(std::move(frame));
+        inbox_.take(frame);
       }
     }
   }
