@@ -1,6 +1,8 @@
 #include "lib/base/hash.hpp"
 
 #define XXH_INLINE_ALL
+// Read through memcpy. Its default breaks the aliasing rules, and GCC 14 then hashes a number before it is stored.
+#define XXH_FORCE_MEMORY_ACCESS 0
 #include <xxhash.h>
 
 namespace recalld {
