@@ -1,5 +1,6 @@
 #include "daemon/zeromq/io_brake.hpp"
 
+#include <atomic>
 #include <condition_variable>
 #include <mutex>
 #include <thread>
@@ -8,6 +9,12 @@
 #include "daemon/system/process.hpp"
 
 namespace recalld {
+namespace {
+
+/// Orders the I/O thread after the sender, as libzmq's queue does in a way that ThreadSanitizer cannot see.
+std::atomic<unsigned> messages_sent = 0;
+
+}  // namespace
 
 /// Shared with the message, which may outlive the brake.
 struct IoBrake::State {
@@ -20,6 +27,7 @@ struct IoBrake::State {
   char byte = 0;
 
   static void hold(void* /*data*/, void* hint) {
+    std::ignore = messages_sent.load();
     const std::unique_ptr<std::shared_ptr<State>> owner{static_cast<std::shared_ptr<State>*>(hint)};
     State& state = **owner;
     std::unique_lock lock{state.mutex};
@@ -53,6 +61,7 @@ void IoBrake::apply() {
     if (std::exchange(state_->sent, true)) return;
   }
   zmq::message_t message{&state_->byte, 1, State::hold, new std::shared_ptr<State>{state_}};
+  ++messages_sent;
   zmq_msg_send(message.handle(), sender_.handle(), ZMQ_DONTWAIT);
   for (zmq::message_t earlier; zmq_msg_recv(earlier.handle(), receiver_.handle(), ZMQ_DONTWAIT) >= 0;) {
   }
