@@ -23,7 +23,7 @@ std::string content_of(std::string_view payload) {
   try {
     const Batch batch = Command::decode(payload).batch;
     if (batch.events.empty()) return "It has no events";
-    std::string text = fmt::format("Its {} events from {} are not counted", batch.events.size(), shown(batch.origin));
+    std::string text = fmt::format("Its events, {} from {}, are not counted", batch.events.size(), shown(batch.origin));
     for (const auto& [name, value] : batch.notes) {
       if (parse_number<std::int64_t>(value)) text += fmt::format("; they end at {} in {}", value, shown(name));
     }

@@ -57,7 +57,7 @@ def test_a_command_that_throws_does_not_stop_the_daemon(faulty):
     assert daemon.post_status([{"score": 0.1, "actual": 1}, POISONED]) == 500
     daemon.post(outcomes)
     assert_only_the_poison_is_missing(daemon, examples)
-    daemon.wait_for_log('"std::bad_alloc". This is a fault in recalld. Its 2 events from "http" are not counted')
+    daemon.wait_for_log('"std::bad_alloc". This is a fault in recalld. Its events, 2 from "http", are not counted')
 
 
 @pytest.mark.parametrize("poison, failed_starts", [(EXCEPTION, 0), (signal.SIGABRT, 2)])
