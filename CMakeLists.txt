@@ -36,7 +36,7 @@ find_package(fmt REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(OpenSSL REQUIRED)
 find_package(ZLIB REQUIRED)
-pkg_check_modules(core REQUIRED IMPORTED_TARGET prometheus-cpp-core yaml-cpp)
+pkg_check_modules(core REQUIRED IMPORTED_TARGET prometheus-cpp-core yaml-cpp libutf8proc)
 pkg_check_modules(io REQUIRED IMPORTED_TARGET libzmq rdkafka libsystemd libcurl)
 
 add_subdirectory(lib)

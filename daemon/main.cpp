@@ -55,7 +55,7 @@ void add_file_flags(CLI::App& command, Arguments& arguments) {
       ->type_name("");
   command.add_option("--config", arguments.config, "A config file; flags win over it")->type_name("FILE");
   add_pairs(command, "--field", overrides.fields, "FIELD=COLUMN",
-            "Where a field is found; scores and actual take one column per class");
+            "Where a field is found; scores and actual take one column per class, and id several parts");
   add_setting(command, "--model", overrides.top, "model", "NAME", "The model of rows that name none");
   add_setting(command, "--time-format", overrides.top, "time_format", "FORMAT",
               "How times are written, such as %d/%m/%Y");

@@ -14,7 +14,7 @@ string(REPLACE "/*@SCRIPT@*/" "${script}" PAGE "${PAGE}")
 string(REPLACE "/*@CHARTS@*/" "${charts}" PAGE "${PAGE}")
 configure_file(report/page/page.cpp.in page.cpp @ONLY)
 
-file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(recalld_lib STATIC ${sources} ${CMAKE_CURRENT_BINARY_DIR}/page.cpp)
 target_include_directories(recalld_lib PUBLIC ${PROJECT_SOURCE_DIR})
 target_compile_definitions(recalld_lib PUBLIC RECALLD_VERSION="${PROJECT_VERSION}")

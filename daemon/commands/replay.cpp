@@ -45,18 +45,19 @@ std::string render(const Arguments& arguments, const View& view, const std::vect
 
 int replay(const Arguments& arguments) {
   std::vector<PeriodRow> periods;
-  Offline offline{
-      PeriodRule::parse(arguments.every),
-      [&](const Schema& schema, const std::string& version, const Period& period, const Yardsticks& yardsticks) {
-        periods.emplace_back(schema, version, period, Figures{schema, period.examples, period.predictions, yardsticks});
-      }};
-  if (!arguments.every.empty() && !offline.every) {
+  const auto every = PeriodRule::parse(arguments.every);
+  const auto add_row = [&](const Schema& schema, const std::string& version, const Period& period,
+                           const Baselines& baselines) {
+    periods.emplace_back(schema, version, period, Figures{schema, period.examples, period.predictions, baselines});
+  };
+  if (!arguments.every.empty() && !every) {
     throw ConfigError("--every: found " + shown(arguments.every) +
                       "; expected a number of predictions, or a duration such as 1h, 7d or 1mo");
   }
-  const bool by_time = offline.every && offline.every->unit != PeriodRule::Unit::predictions;
+  const bool by_time = every && every->unit != PeriodRule::Unit::predictions;
   const Config config = load_config(arguments.config, arguments.overrides);
-  const OfflineRun run{arguments.files, config.mapping, config.settings, std::move(offline)};
+  const OfflineRun run{arguments.files, config.mapping, config.settings,
+                       every ? std::optional{Periods{*every, add_row}} : std::nullopt};
   // A config file may serve other inputs too, but a flag was typed for these.
   if (!run.missing_columns.empty() && arguments.config.empty()) throw ConfigError(run.missing_columns);
   if (by_time && !periods.empty() && std::ranges::none_of(periods, &PeriodRow::timed)) {
@@ -67,7 +68,10 @@ int replay(const Arguments& arguments) {
   std::ranges::stable_sort(periods, {}, [](const PeriodRow& row) { return std::tie(row.model, row.version); });
   print(render(arguments, run.view, periods));
   if (!run.missing_columns.empty()) fmt::print(stderr, "recalld: {}\n", run.missing_columns);
-  for (const auto& [model, hint] : run.hints) fmt::print(stderr, "recalld: {}\n", hint);
+  for (const ModelView& model : run.view.models) {
+    for (const Finding& finding : model.findings)
+      fmt::print(stderr, "recalld: {}\n", finding.line(model.schema->model));
+  }
   const std::string rejected = run.rejections.text();
   if (!rejected.empty()) fmt::print(stderr, "recalld: {}", rejected);
   if (run.view.models.empty() && rejected.empty()) fmt::print(stderr, "recalld: the input has no events\n");

@@ -3,7 +3,7 @@
 #include "daemon/files/offline_run.hpp"
 #include "daemon/system/file.hpp"
 #include "lib/base/text.hpp"
-#include "lib/engine/reference_learner.hpp"
+#include "lib/evaluate/reference_learner.hpp"
 
 namespace recalld {
 namespace {
@@ -34,7 +34,7 @@ std::string read_reference(const std::string& model, ModelSettings settings, Map
   if (examples.overall.histogram.empty() && examples.class_histograms.empty())
     throw std::runtime_error("its examples have no scores. " + run.missing_columns);
   const Schema& schema = *found->schema;
-  return NamedSummary{schema.class_names, schema.segments, std::string{schema.name_of(schema.positive)},
+  return NamedSummary{schema.class_names, schema.segments, std::string{schema.name_of(schema.task.positive)},
                       examples.pack(bins::fine)}
       .pack();
 }

@@ -10,13 +10,9 @@
 namespace recalld {
 
 OfflineRun::OfflineRun(const std::vector<std::string>& paths, const Mapping& mapping, const Settings& settings,
-                       Offline offline) {
-  Engine engine{random_seed(), std::move(offline)};
-  const Clock clock{wall_time()};
-  const auto shared = std::make_shared<const Settings>(settings);
-  engine.run({.kind = Command::Kind::configure, .clock = clock, .settings = shared});
-
-  BatchBuilder builder{mapping, shared, engine.seed(), ""};
+                       std::optional<Periods> periods) {
+  Replay replay{settings, wall_time(), std::move(periods)};
+  BatchBuilder builder{mapping, replay.settings(), random_seed(), ""};
   EventFiles files{paths, builder.layout(), settings.limits};
   BatchQueue queue;
   auto reading = std::async(std::launch::async, [&] {
@@ -29,16 +25,11 @@ OfflineRun::OfflineRun(const std::vector<std::string>& paths, const Mapping& map
     });
   });
   const auto closer = queue.closer();
-  while (auto batch = queue.pop()) {
-    const Command command{Command::Kind::events, clock, std::move(*batch)};
-    rejections.add(command.batch.origin, engine.run(command).rejections);
-  }
+  while (const auto batch = queue.pop()) rejections.add(batch->origin, replay.add(*batch).rejections);
   reading.get();
 
-  engine.finish();
-  view = engine.view();
+  view = replay.finish();
   for (const auto& [key, rows] : view.rejected) rejections.count(key.second, rows);
-  hints = engine.hints();
   missing_columns = files.missing_columns();
 }
 

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <set>
+
 #include "daemon/system/log.hpp"
 #include "daemon/system/process.hpp"
 #include "lib/base/text.hpp"
@@ -32,32 +34,43 @@ class Complaints {
         log::warning(fmt::format("{} more lines were rejected; see recalld_rejected_events_total", unshown_));
       period_start_ = now;
       shown_ = {};
-      unshown_ = 0;
+      unshown_ = findings_shown_ = 0;
     }
     if (now - advised_at_ < second) return;
     advised_at_ = now;
-    // An outcome may well come first, so a hint waits a little for the prediction.
-    std::map<std::string, Millis> due;
-    std::size_t given = 0;
-    for (const auto& [model, hint] : engine.hints()) {
-      Millis& time = due[model] = hint_due_.contains(model) ? hint_due_[model] : now + hint_after;
-      if (now < time) continue;
-      if (++given <= lines_per_reason) log::warning(hint);
-      time = now + hour;
-    }
-    hint_due_ = std::move(due);
+    log_findings(engine.findings());
   }
 
  private:
   static constexpr std::size_t lines_per_reason = 5;
+  static constexpr std::size_t findings_per_period = 20;
   static constexpr Millis period = 30 * second;
-  static constexpr Millis hint_after = 3 * second;
+
+  /// Says when each is raised and when it clears. What is over the rate waits for a later call.
+  void log_findings(const std::map<std::string, std::vector<Finding>>& all) {
+    std::set<std::pair<std::string, std::string>> holding;
+    for (const auto& [model, findings] : all) {
+      for (const Finding& finding : findings) {
+        const auto& key = *holding.emplace(model, finding.kind).first;
+        if (logged_.contains(key) || ++findings_shown_ > findings_per_period) continue;
+        logged_.insert(key);
+        log::warning(finding.line(model));
+      }
+    }
+    std::erase_if(logged_, [&](const auto& key) {
+      if (holding.contains(key)) return false;
+      log::info(fmt::format("the finding {} for the model {} has cleared", key.second, shown(key.first)));
+      return true;
+    });
+  }
 
   std::array<std::size_t, reason_names.size()> shown_{};
   std::uint64_t unshown_ = 0;
   Millis period_start_ = steady_time();
   Millis advised_at_ = 0;
-  std::map<std::string, Millis> hint_due_;
+  std::size_t findings_shown_ = 0;
+  /// By model and kind.
+  std::set<std::pair<std::string, std::string>> logged_;
 };
 
 }  // namespace recalld

@@ -107,7 +107,7 @@ void Pipeline::configure(const std::shared_ptr<const Settings>& settings) {
   // One step on the engine's thread, so that no event comes between the check and the change.
   const std::string problem = ask([&](const Engine& engine) -> std::string {
     if (engine.settings() == *settings) return "";
-    if (std::string objection = engine.objection(*settings); !objection.empty()) return objection;
+    if (std::string conflict = engine.conflict_with(*settings); !conflict.empty()) return conflict;
     Receipt receipt;
     Command command{.kind = Command::Kind::configure, .settings = settings};
     const Fate fate = execute(command, receipt);
@@ -127,8 +127,8 @@ Clock Pipeline::read_clock() {
   const Instant expected = clock_.now + (now - std::exchange(clock_read_at_, now));
   clock_.now = wall_time();
   // At the first reading, a leap is the downtime.
-  const bool first = !std::exchange(clock_was_read_, true);
-  if (clock_.now < expected - least_step_logged || (!first && clock_.now > expected + least_step_logged)) {
+  clock_.restarted = !std::exchange(clock_was_read_, true);
+  if (clock_.now < expected - least_step_logged || (!clock_.restarted && clock_.now > expected + least_step_logged)) {
     log::warning(fmt::format("the clock went from {} to {}; docs/state.md says how the windows allow for that",
                              format_time(expected), format_time(clock_.now)));
   }

@@ -7,7 +7,7 @@
 namespace recalld {
 
 Compaction Compaction::resume(const StateFolder& folder, Engine& engine) {
-  const Salvage found = salvage_models(folder.partial_path(), engine);
+  const Salvage found = salvage_models(folder, folder.partial_path(), engine);
   // What follows the last whole model was never synced, but a gap before it is damage.
   const auto extents = found.log ? model_extents(folder.partial_path()) : std::vector<ModelExtent>{};
   const auto is_read = [&](const ModelExtent& model) {

@@ -13,14 +13,13 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little);
 
-constexpr std::uint32_t state_format = 1;
 /// A disk writes whole sectors, so what a power cut leaves unwritten starts at a multiple of this.
 constexpr std::size_t sector = 512;
 constexpr std::size_t read_size = 64 << 10;
 
 struct Mark {
   std::array<char, 8> name{'r', 'e', 'c', 'a', 'l', 'l', 'd', '\n'};
-  std::uint32_t format = state_format;
+  StateFormat format = StateFormat::current;
 };
 
 struct Header {
@@ -102,19 +101,26 @@ std::string_view FrameReader::read(std::size_t offset, std::size_t count) {
   return std::string_view{buffer_}.substr(offset - buffered_at_, count);
 }
 
+std::optional<StateFormat> FrameReader::format() {
+  const auto mark = plain_from<Mark>(read(0, sizeof(Mark)));
+  const bool known = mark && (mark->format == StateFormat::positional || mark->format == StateFormat::current);
+  return known ? std::optional{mark->format} : std::nullopt;
+}
+
 bool FrameReader::is_other_format() {
   const auto mark = plain_from<Mark>(read(0, sizeof(Mark)));
-  return mark && mark->name == Mark{}.name && mark->format != state_format;
+  return mark && mark->name == Mark{}.name && !format();
 }
 
 Heading FrameReader::start() {
   const auto mark = plain_from<Mark>(read(0, sizeof(Mark)));
   if (!mark || mark->name != Mark{}.name) damaged("it does not start as a state file does");
-  if (mark->format != state_format) {
+  if (!format()) {
     throw StateError(fmt::format(
-        "{} is in state format {}, and this recalld reads format {}. Nothing was changed. Run the newer recalld "
+        "{} is in state format {}, and this recalld reads formats up to {}. Nothing was changed. Run the newer recalld "
         "that wrote it, or if none did, {}",
-        file_.path(), mark->format, state_format, repair_command(file_.path())));
+        file_.path(), static_cast<unsigned>(mark->format), static_cast<unsigned>(StateFormat::current),
+        repair_command(file_.path())));
   }
   offset_ = sizeof(Mark);
   const auto heading = plain_from<Heading>(next().value_or(""));

@@ -8,6 +8,7 @@
 #include <stdexcept>
 
 #include "daemon/system/file.hpp"
+#include "lib/persist/state_format.hpp"
 
 namespace recalld {
 
@@ -58,7 +59,9 @@ class FrameReader {
   [[nodiscard]] bool rest_is_torn();
   /// Whether the file holds nothing but zeros.
   [[nodiscard]] bool is_blank() { return first_nonzero(0) == size_; }
-  /// Whether the file is marked as in a format other than ours.
+  /// What the file is marked as; nothing if that is not one that this recalld reads.
+  [[nodiscard]] std::optional<StateFormat> format();
+  /// Whether the file is marked as in a format that a later recalld may have written.
   [[nodiscard]] bool is_other_format();
   [[nodiscard]] bool at_end() const { return offset_ == size_; }
   /// Where the next frame starts.

@@ -44,7 +44,19 @@ Engine Journal::restore(std::uint64_t seed) {
   snapshot_wanted_ = restored.skipped_commands;
   snapshot_tried_at_ = steady_time();
   compaction_ = std::move(restored.compaction);
+  old_format_ = restored.old_format;
+  try {
+    if (old_format_) compact(restored.engine);
+  } catch (const std::runtime_error& error) {
+    hold_back(std::string{"the state is of format 1, and "} + error.what());
+  }
   return std::move(restored.engine);
+}
+
+void Journal::hold_back(const std::string& problem) {
+  report(problem + "; events are held back until the state can be written");
+  writable_ = false;
+  failed_at_ = steady_time();
 }
 
 void Journal::report(std::string_view problem) {
@@ -77,9 +89,7 @@ bool Journal::append(const Command& command, const Engine& engine) {
       write_frame();
     }
   } catch (const std::runtime_error& error) {
-    report(std::string{error.what()} + "; events are held back until the state can be written");
-    writable_ = false;
-    failed_at_ = steady_time();
+    hold_back(error.what());
     return false;
   }
   // A tick that is lost only makes waits a moment longer, so an idle daemon need not touch the disk.
@@ -101,7 +111,7 @@ bool Journal::is_fit_for(std::size_t bytes) {
     report(failure + "; no event is taken until a new snapshot is on the disk");
     unsafe_ = true;
   }
-  if (unsafe_ || compaction_) return false;
+  if (unsafe_ || old_format_ || compaction_) return false;
   const std::size_t drafted = background_ ? size_or_zero(folder_.draft_path()) : 0;
   return folder_.free_space() + drafted >= room_->to_compact(log_bytes_ + bytes);
 }
@@ -153,6 +163,8 @@ void Journal::compact(const Engine& engine) {
   // What failed to be synced is replaced now.
   syncer_.forget();
   unsafe_ = false;
+  if (std::exchange(old_format_, false))
+    log::info("the state is migrated to format 2, which earlier versions of recalld cannot read");
   note_snapshot();
 }
 

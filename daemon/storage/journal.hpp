@@ -44,6 +44,7 @@ class Journal {
   [[noreturn]] void give_up_compacting(Millis started_at, std::string problem);
   void collect_background();
   void note_snapshot();
+  void hold_back(const std::string& problem);
   void report(std::string_view problem);
 
   StateFolder folder_;
@@ -66,6 +67,8 @@ class Journal {
   std::optional<Compaction> compaction_;
   /// A sync failed, so only a new snapshot can make the state safe.
   bool unsafe_ = false;
+  /// No command can be added to the files until a new snapshot has replaced them.
+  bool old_format_ = false;
   /// Why the last compaction did not help, and when the next may be tried.
   std::string compaction_problem_;
   Millis compaction_allowed_at_ = 0;

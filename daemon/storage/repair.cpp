@@ -75,8 +75,8 @@ class Remains {
   std::optional<std::uint64_t> read_snapshot() {
     const std::string path = folder_->snapshot_path();
     Salvage spare;
-    if (fs::exists(folder_->spare_head_path())) spare = salvage_snapshot(folder_->spare_head_path(), engine);
-    const Salvage found = fs::exists(path) ? salvage_snapshot(path, engine) : Salvage{};
+    if (fs::exists(folder_->spare_head_path())) spare = salvage_snapshot(*folder_, folder_->spare_head_path(), engine);
+    const Salvage found = fs::exists(path) ? salvage_snapshot(*folder_, path, engine) : Salvage{};
     const auto saved = found.models_saved ? found.models_saved : spare.models_saved;
     const std::size_t read = found.models_read.size();
     if (!saved) {
@@ -103,12 +103,13 @@ class Remains {
     const std::string path = folder_->partial_path();
     lose(path, fmt::format("an unfinished snapshot. Its {} whole models were kept; any that it lost have only the "
                            "events of the logs",
-                           salvage_models(path, engine).models_read.size()));
+                           salvage_models(*folder_, path, engine).models_read.size()));
     keep_aside(folder_->snapshot_path());
   }
 
   void read_log(std::uint64_t number, Replayer& replayer) {
     const std::string path = folder_->log_path(number);
+    const StateFormat format = folder_->format_of(path);
     FrameReader reader{path};
     try {
       const std::size_t had = reader.start().previous_size;
@@ -128,7 +129,7 @@ class Remains {
     while (!reader.at_end()) {
       const std::size_t offset = reader.offset();
       if (const auto payload = reader.next()) {
-        replayer.run(engine, {number, offset}, *payload, reader.at_end());
+        replayer.run(engine, {number, offset}, format, *payload, reader.at_end());
         continue;
       }
       lose_bytes(path, offset, reader.skip_damage());

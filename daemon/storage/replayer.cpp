@@ -5,6 +5,7 @@
 
 #include "daemon/system/child.hpp"
 #include "lib/base/text.hpp"
+#include "lib/persist/format_1/convert.hpp"
 
 namespace recalld {
 namespace {
@@ -53,7 +54,12 @@ Replayer::Replayer(const StateFolder& folder, Quarantine& quarantine)
 
 Replayer::~Replayer() { ::unlink(note_path_.c_str()); }
 
-void Replayer::run(Engine& engine, LogPlace place, std::string_view payload, bool is_last) {
+void Replayer::run(Engine& engine, LogPlace place, StateFormat format, std::string_view payload, bool is_last) {
+  std::string converted;
+  try {
+    if (format == StateFormat::positional) payload = converted = format_1::convert_command(payload);
+  } catch (const FormatError&) {  // NOLINT(bugprone-empty-catch): it fails to decode below, and is set aside
+  }
   bool skips = any_set_aside_ && quarantine_->holds(place, payload);
   if (!skips && (is_last || place == suspect_)) {
     const std::string failure = trial(engine, payload);

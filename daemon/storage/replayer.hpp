@@ -19,7 +19,7 @@ class Replayer {
   Replayer& operator=(const Replayer&) = delete;
   ~Replayer();
 
-  void run(Engine& engine, LogPlace place, std::string_view payload, bool is_last);
+  void run(Engine& engine, LogPlace place, StateFormat format, std::string_view payload, bool is_last);
   /// How many commands it left out.
   [[nodiscard]] std::size_t skipped() const { return skipped_; }
 

@@ -25,7 +25,7 @@ void start_empty(const StateFolder& folder, std::uint64_t seed) {
 /// The old snapshot, less the models that a compaction has moved.
 Snapshot read_remains(const StateFolder& folder) {
   Engine engine{0};
-  const Salvage found = salvage_snapshot(folder.snapshot_path(), engine);
+  const Salvage found = salvage_snapshot(folder, folder.snapshot_path(), engine);
   const auto extents = found.log ? model_extents(folder.snapshot_path()) : std::vector<ModelExtent>{};
   const std::size_t size = fs::file_size(folder.snapshot_path());
   const bool whole = extents.empty() ? found.models_read.empty() : extents.back().end == size && found.end == size;
@@ -66,13 +66,15 @@ void replay_logs(const StateFolder& folder, Replayer& replayer, Restored& restor
       drop_tail(folder, number, 0, restored);
     FrameReader reader{path};
     const Heading heading = reader.start();
+    const StateFormat format = reader.format().value();
+    restored.old_format = restored.old_format || format != StateFormat::current;
     if (heading.number != number) reader.damaged("it is another log, renamed");
     if (number > first && heading.previous_size != previous_size) {
       refuse_damaged(folder.log_path(number - 1),
                      fmt::format("is whole for {} of the {} bytes that it had", previous_size, heading.previous_size));
     }
     for (std::size_t offset = reader.offset(); const auto payload = reader.next(); offset = reader.offset())
-      replayer.run(restored.engine, {number, offset}, *payload, number == last && reader.at_end());
+      replayer.run(restored.engine, {number, offset}, format, *payload, number == last && reader.at_end());
     previous_size = reader.offset();
     restored.log_bytes += previous_size;
     restored.log = number;
@@ -102,6 +104,7 @@ Restored restore(const StateFolder& folder, Quarantine& quarantine, std::uint64_
   return until_unspoilt(folder, quarantine, [&](Replayer& replayer) {
     Snapshot snapshot = compacting ? read_remains(folder) : read_snapshot(folder.snapshot_path());
     Restored restored{std::move(snapshot.engine), snapshot.log};
+    restored.old_format = folder.format_of(folder.snapshot_path()) != StateFormat::current;
     replay_logs(folder, replayer, restored);
     restored.skipped_commands = replayer.skipped() > 0;
     if (compacting) restored.compaction = Compaction::resume(folder, restored.engine);

@@ -14,6 +14,8 @@ struct Restored {
   bool skipped_commands = false;
   /// A crash or a power cut had torn the end of the logs.
   bool dropped_tail = false;
+  /// Some file is of an earlier format, so no command may follow until a new snapshot has replaced them.
+  bool old_format = false;
   /// One that was under way.
   std::optional<Compaction> compaction;
 };

@@ -13,9 +13,9 @@ ByteSource pieces_of(FrameReader& reader) {
   return [&reader] { return reader.next().value_or(""); };
 }
 
-Salvage salvage(const std::string& path, Engine& engine, bool takes_head) {
+Salvage salvage(const std::string& path, StateFormat format, Engine& engine, bool takes_head) {
   FrameReader reader{path};
-  EngineLoader loader{pieces_of(reader), reader.size()};
+  EngineLoader loader{pieces_of(reader), reader.size(), format};
   Salvage found;
   try {
     found.log = reader.start().number;
@@ -104,13 +104,18 @@ Snapshot read_snapshot(const std::string& path) {
     return piece.value_or("");
   };
   try {
-    return {Engine::load(whole_pieces, reader.size()), heading.number};
+    return {EngineLoader{whole_pieces, reader.size(), reader.format().value()}.read_all(), heading.number};
   } catch (const FormatError& error) {
     reader.damaged(error.what());
   }
 }
 
-Salvage salvage_snapshot(const std::string& path, Engine& engine) { return salvage(path, engine, true); }
-Salvage salvage_models(const std::string& path, Engine& engine) { return salvage(path, engine, false); }
+Salvage salvage_snapshot(const StateFolder& folder, const std::string& path, Engine& engine) {
+  return salvage(path, folder.format_of(path), engine, true);
+}
+
+Salvage salvage_models(const StateFolder& folder, const std::string& path, Engine& engine) {
+  return salvage(path, folder.format_of(path), engine, false);
+}
 
 }  // namespace recalld

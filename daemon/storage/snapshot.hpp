@@ -47,8 +47,8 @@ struct Salvage {
   std::size_t end = 0;
 };
 /// Replaces `engine` with the head, if that is whole, and gives it the models that are.
-Salvage salvage_snapshot(const std::string& path, Engine& engine);
+Salvage salvage_snapshot(const StateFolder& folder, const std::string& path, Engine& engine);
 /// The same for the models alone.
-Salvage salvage_models(const std::string& path, Engine& engine);
+Salvage salvage_models(const StateFolder& folder, const std::string& path, Engine& engine);
 
 }  // namespace recalld

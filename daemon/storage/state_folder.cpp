@@ -48,6 +48,15 @@ std::vector<std::uint64_t> StateFolder::logs() const {
   return numbers;
 }
 
+StateFormat StateFolder::format_of(const std::string& path) const {
+  std::vector<std::string> paths{path, snapshot_path()};
+  for (const std::uint64_t number : logs()) paths.push_back(log_path(number));
+  for (const std::string& one : paths) {
+    if (const auto format = fs::exists(one) ? FrameReader{one}.format() : std::nullopt) return *format;
+  }
+  return StateFormat::current;
+}
+
 File StateFolder::start_log(const Heading& heading) const {
   const std::string aside = path_ + "/log.tmp";
   File{aside, O_WRONLY | O_CREAT | O_TRUNC}.write(file_start(heading));

@@ -24,6 +24,9 @@ class StateFolder {
   /// In order.
   [[nodiscard]] std::vector<std::uint64_t> logs() const;
 
+  /// The format of one of its files. If that file's mark is damaged, it is that of the others.
+  [[nodiscard]] StateFormat format_of(const std::string& path) const;
+
   [[nodiscard]] File start_log(const Heading& heading) const;
   [[nodiscard]] File open_log(std::uint64_t number) const;
 

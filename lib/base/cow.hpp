@@ -29,9 +29,6 @@ template <class Value> class Cow {
     return value_;
   }
 
-  template <class Archive> void save(Archive& archive) const { archive(*value_); }
-  template <class Archive> void load(Archive& archive) { archive(write()); }
-
  private:
   void take_back() {
     lent_ = false;

@@ -34,13 +34,11 @@ class Names {
   [[nodiscard]] std::uint32_t size() const { return static_cast<std::uint32_t>(names_.size()); }
   [[nodiscard]] const std::vector<std::string>& all() const { return names_; }
 
-  template <class Archive> void save(Archive& archive) const { archive(names_); }
-  template <class Archive> void load(Archive& archive) {
-    clear();
-    std::string name;
-    for (std::size_t count = archive.length(); count > 0; --count) {
-      archive(name);
-      intern(name);
+  template <class Fields> void persist(Fields& fields) {
+    fields(1, names_);
+    if constexpr (Fields::loading) {
+      numbers_.clear();
+      for (const std::string& name : std::exchange(names_, {})) intern(name);
     }
   }
 

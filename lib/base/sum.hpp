@@ -32,16 +32,17 @@ class Sum {
 
   [[nodiscard]] double value() const { return static_cast<double>(units_) / scale; }
 
-  template <class Archive> void save(Archive& archive) const {
-    archive(static_cast<std::int64_t>(units_ >> 64), static_cast<std::uint8_t>((units_ >> 62) & 3),
-            static_cast<std::uint64_t>(units_ & (one - 1)));
-  }
-  template <class Archive> void load(Archive& archive) {
-    std::int64_t high = 0;
-    std::uint8_t middle = 0;
-    std::uint64_t fraction = 0;
-    archive(high, middle, fraction);
-    units_ = static_cast<Wide>((static_cast<Bits>(high) << 64) | (Bits{middle} << 62) | fraction);
+  [[nodiscard]] bool is_zero() const { return units_ == 0; }
+
+  template <class Fields> void persist(Fields& fields) {
+    auto fours = static_cast<std::int64_t>(units_ >> 64);
+    auto ones = static_cast<std::uint8_t>((units_ >> 62) & 3);
+    auto fraction = static_cast<std::uint64_t>(units_ & (one - 1));
+    fields.unless_zero(1, fours);
+    fields.unless_zero(2, ones);
+    fields.unless_zero(3, fraction);
+    if constexpr (Fields::loading)
+      units_ = static_cast<Wide>((static_cast<Bits>(fours) << 64) | (Bits{ones} << 62) | fraction);
   }
 
  private:
@@ -51,6 +52,39 @@ class Sum {
   static constexpr double scale = 0x1p62;
 
   Wide units_ = 0;
+};
+
+/// A sum with twice a double's digits, for terms too far apart in size for fixed point, such as squares of weights.
+/// A large term can be taken out again without taking the small ones with it.
+class CompensatedSum {
+ public:
+  CompensatedSum() = default;
+  explicit CompensatedSum(double value) : high_(value) {}
+
+  CompensatedSum& operator+=(const CompensatedSum& other) {
+    // Knuth's two-sum gives the rounding error exactly.
+    const double sum = high_ + other.high_;
+    const double added = sum - high_;
+    low_ += ((high_ - (sum - added)) + (other.high_ - added)) + other.low_;
+    high_ = sum;
+    return *this;
+  }
+  CompensatedSum operator-(CompensatedSum other) const {
+    other.high_ = -other.high_;
+    other.low_ = -other.low_;
+    return other += *this;
+  }
+
+  [[nodiscard]] double value() const { return high_ + low_; }
+
+  template <class Fields> void persist(Fields& fields) {
+    fields.unless_zero(1, high_);
+    fields.unless_zero(2, low_);
+  }
+
+ private:
+  double high_ = 0;
+  double low_ = 0;
 };
 
 }  // namespace recalld

@@ -2,10 +2,12 @@
 
 #include <fmt/format.h>
 #include <simdjson.h>
+#include <utf8proc.h>
 
 #include <boost/algorithm/string/case_conv.hpp>
 #include <boost/algorithm/string/split.hpp>
 #include <boost/locale/utf.hpp>
+#include <memory>
 
 namespace recalld {
 
@@ -24,6 +26,13 @@ std::string_view class_name(std::string_view text) {
   if (text == "true" || text == "True" || text == "TRUE") return "1";
   if (text == "false" || text == "False" || text == "FALSE") return "0";
   return without_zero_fraction(text);
+}
+
+std::string folded(std::string_view name) {
+  const std::string text{trim(name)};
+  const std::unique_ptr<utf8proc_uint8_t, decltype(&std::free)> result{
+      utf8proc_NFKC_Casefold(reinterpret_cast<const utf8proc_uint8_t*>(text.c_str())), &std::free};
+  return result ? reinterpret_cast<const char*>(result.get()) : text;
 }
 
 std::string lowercase(std::string_view text) { return boost::to_lower_copy(std::string{text}, std::locale::classic()); }

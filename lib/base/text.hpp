@@ -46,6 +46,8 @@ std::string_view without_zero_fraction(std::string_view text);
 std::string_view class_name(std::string_view text);
 
 std::string lowercase(std::string_view text);
+/// The same for names that differ only in letter case, Unicode form or the space around them.
+std::string folded(std::string_view name);
 /// Each part is trimmed.
 std::vector<std::string> split(std::string_view text, char separator);
 /// Allocates once, for parts that may come to hundreds of megabytes.

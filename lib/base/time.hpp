@@ -31,6 +31,8 @@ struct Clock {
   Millis uptime = 0;
   /// An input is behind, so a missing label may only be unread.
   bool catching_up = false;
+  /// This is the first reading since the daemon started.
+  bool restarted = false;
 
   /// `now` got ahead of the uptime. Time may have passed unseen, or the clock may be wrong and come back.
   struct Leap {
@@ -38,6 +40,8 @@ struct Clock {
     /// The middle of the gap that it left, which parts the times from before it from those after.
     Instant middle = no_time;
     Millis uptime = 0;
+    /// It came with a restart, so it is most likely true.
+    bool downtime = false;
   };
   /// Those that may yet be taken back; the rest have no size. The engine works them out for itself.
   std::array<Leap, 3> leaps;
@@ -47,7 +51,12 @@ struct Clock {
     return leap.size > 0 && uptime - leap.uptime < std::min(leap.size, longest);
   }
 
-  template <class Archive> void serialize(Archive& archive) { archive(now, uptime, catching_up); }
+  template <class Fields> void persist(Fields& fields) {
+    fields(1, now);
+    fields(2, uptime);
+    fields(3, catching_up);
+    fields(4, restarted);
+  }
 };
 
 /// The wall clock was set, and the times that it gave move with it.

@@ -1,11 +1,10 @@
 #include "lib/engine/clock_watch.hpp"
 
-#include "lib/base/archive.hpp"
+#include "lib/base/bytes.hpp"
 
 namespace recalld {
 namespace {
 
-constexpr const char* note_name = "clock steps";
 constexpr std::size_t most_steps = std::tuple_size_v<decltype(Clock::leaps)>;
 /// A smaller step back is waited out.
 constexpr Millis least_step_back = second;
@@ -28,8 +27,9 @@ void ClockWatch::remember(std::vector<Step>& steps, const Step& step) {
 
 void ClockWatch::describe(Clock& clock) const {
   clock.leaps = {};
-  std::ranges::transform(leaps_, clock.leaps.begin(),
-                         [](const Step& leap) { return Clock::Leap{leap.size, leap.middle(), leap.uptime}; });
+  std::ranges::transform(leaps_, clock.leaps.begin(), [](const Step& leap) {
+    return Clock::Leap{leap.size, leap.middle(), leap.uptime, leap.downtime};
+  });
 }
 
 void ClockWatch::apply(const ClockShift& shift, Clock& clock, const Move& move) {
@@ -53,7 +53,8 @@ void ClockWatch::leap(Millis size, Clock& clock, const Move& move) {
     apply({by, back.after, back.earliest}, clock, move);
     size -= by;
   }
-  if (size >= least_leap) remember(leaps_, {size, clock.now + 1, no_time, clock.uptime});
+  if (size >= (clock.restarted ? 1 : least_leap))
+    remember(leaps_, {size, clock.now + 1, no_time, clock.uptime, clock.restarted});
 }
 
 void ClockWatch::step_back(Millis size, Clock& clock, const Move& move) {
@@ -83,26 +84,25 @@ void ClockWatch::step_back(Millis size, Clock& clock, const Move& move) {
   }
 }
 
-void ClockWatch::follow(Clock& clock, const Clock& reading, Notes& notes, const Move& move) {
+void ClockWatch::follow(Clock& clock, const Clock& reading, const Move& move) {
   const Instant before = clock.now;
   const Instant expected = before + (reading.uptime - clock.uptime);
   clock = reading;
   const auto forget = [&](std::vector<Step>& steps, Millis age) {
-    return std::erase_if(steps, [&](const Step& step) { return reading.uptime - step.uptime > age; });
+    std::erase_if(steps, [&](const Step& step) { return reading.uptime - step.uptime > age; });
   };
-  const bool forgot = forget(leaps_, leap_believed_after) + forget(steps_back_, step_back_believed_after) > 0;
+  forget(leaps_, leap_believed_after);
+  forget(steps_back_, step_back_believed_after);
   const bool back = reading.now < std::min(before, expected) - least_step_back;
-  const bool ahead = reading.now >= expected + least_leap;
+  const bool ahead = reading.now >= expected + (reading.restarted ? 1 : least_leap);
   clock.now = expected;
   if (back) step_back(expected - reading.now, clock, move);
   if (ahead) leap(reading.now - expected, clock, move);
   clock.now = back ? reading.now : std::max(reading.now, before);
-  if (back || ahead || forgot) notes[note_name] = to_bytes(*this);
   describe(clock);
 }
 
-void ClockWatch::restore(Clock& clock, const Notes& notes) {
-  if (const auto note = notes.find(note_name); note != notes.end()) *this = from_bytes<ClockWatch>(note->second);
+void ClockWatch::restore(Clock& clock) const {
   const auto is_step = [](const Step& step) {
     return step.size > 0 && is_plausible(step.size / 4) && is_plausible(step.earliest) && is_plausible(step.after) &&
            is_plausible(step.uptime);

@@ -1,6 +1,9 @@
 #pragma once
 
-#include "lib/event/batch.hpp"
+#include <functional>
+#include <vector>
+
+#include "lib/base/time.hpp"
 
 namespace recalld {
 
@@ -16,11 +19,14 @@ class ClockWatch {
   using Move = std::function<void(const ClockShift&)>;
 
   /// Brings `clock` up to `reading`.
-  void follow(Clock& clock, const Clock& reading, Notes& notes, const Move& move);
-  /// Takes up what `follow` left in the notes. Throws FormatError.
-  void restore(Clock& clock, const Notes& notes);
+  void follow(Clock& clock, const Clock& reading, const Move& move);
+  /// Tells a clock that was loaded with it of the leaps. Throws FormatError.
+  void restore(Clock& clock) const;
 
-  template <class Archive> void serialize(Archive& archive) { archive(leaps_, steps_back_); }
+  template <class Fields> void persist(Fields& fields) {
+    fields(1, leaps_);
+    fields(2, steps_back_);
+  }
 
  private:
   struct Step {
@@ -30,9 +36,16 @@ class ClockWatch {
     /// For a step back: of those, only the ones after this.
     Instant after = no_time;
     Millis uptime = 0;
+    bool downtime = false;
 
     [[nodiscard]] Instant middle() const { return earliest + (size / 2); }
-    template <class Archive> void serialize(Archive& archive) { archive(size, earliest, after, uptime); }
+    template <class Fields> void persist(Fields& fields) {
+      fields(1, size);
+      fields(2, earliest);
+      fields(3, after);
+      fields(4, uptime);
+      fields(5, downtime);
+    }
   };
 
   void leap(Millis size, Clock& clock, const Move& move);

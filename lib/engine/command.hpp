@@ -26,6 +26,7 @@ struct Command {
   /// Empty for every version.
   std::optional<std::string> version;
 
+  template <class Fields> void persist(Fields& fields);
   /// Appends to `bytes`.
   void encode(std::string& bytes) const;
   /// Throws FormatError.

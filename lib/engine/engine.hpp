@@ -2,8 +2,8 @@
 
 #include "lib/base/bytes.hpp"
 #include "lib/engine/command.hpp"
-#include "lib/engine/intake.hpp"
-#include "lib/engine/period.hpp"
+#include "lib/evaluate/intake.hpp"
+#include "lib/evaluate/view.hpp"
 
 namespace recalld {
 
@@ -11,7 +11,7 @@ namespace recalld {
 class Engine {
  public:
   /// `seed` keys the hash of ids.
-  explicit Engine(std::uint64_t seed, std::optional<Offline> offline = {});
+  explicit Engine(std::uint64_t seed);
   Engine(Engine&&) noexcept;
   Engine& operator=(Engine&&) noexcept;
   ~Engine();
@@ -20,15 +20,15 @@ class Engine {
   Receipt run(const Command& command);
   /// The last tick left work, so as not to stall. Another should follow at once.
   [[nodiscard]] bool busy() const;
-  /// Ends the input of an offline engine.
-  void finish();
 
   /// Why these settings would make some model's data mean something else; empty if they would not.
-  [[nodiscard]] std::string objection(const Settings& settings) const;
+  [[nodiscard]] std::string conflict_with(const Settings& settings) const;
   /// Of one model, or all.
   [[nodiscard]] View view(const std::optional<std::string>& model = {}) const;
-  /// Advice for each model whose outcomes have never met a prediction.
-  [[nodiscard]] std::map<std::string, std::string> hints() const;
+  /// By model, for those that have any. It takes far less work than a view.
+  [[nodiscard]] std::map<std::string, std::vector<Finding>> findings() const;
+  /// Throws std::logic_error if an invariant is broken. It reads all state, so it is for tests.
+  void verify();
 
   [[nodiscard]] std::uint64_t seed() const;
   [[nodiscard]] const Clock& clock() const;
@@ -42,8 +42,6 @@ class Engine {
   void save_head(const ByteSink& sink) const;
   void save_model(const std::string& name, const ByteSink& sink) const;
   [[nodiscard]] std::vector<std::string> model_names() const;
-  /// `size` is at least the number of bytes saved. Throws FormatError.
-  static Engine load(const ByteSource& source, std::size_t size);
 
  private:
   friend class EngineLoader;

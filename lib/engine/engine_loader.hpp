@@ -1,20 +1,23 @@
 #pragma once
 
 #include "lib/engine/engine.hpp"
+#include "lib/persist/state_format.hpp"
 
 namespace recalld {
 
-class Reader;
+class ByteReader;
 
 /// Reads a saved engine a part at a time, for callers that can do without some parts. Each call throws FormatError.
 class EngineLoader {
  public:
   /// `size` is at least the number of bytes saved.
-  EngineLoader(const ByteSource& source, std::size_t size);
+  EngineLoader(const ByteSource& source, std::size_t size, StateFormat format = StateFormat::current);
   EngineLoader(const EngineLoader&) = delete;
   EngineLoader& operator=(const EngineLoader&) = delete;
   ~EngineLoader();
 
+  /// The head and every model.
+  Engine read_all();
   /// An engine with the settings and totals, and no models yet.
   Engine read_head();
   /// How many models the head says there are.
@@ -28,7 +31,11 @@ class EngineLoader {
   static std::string model_name(std::string_view piece);
 
  private:
-  std::unique_ptr<Reader> reader_;
+  /// Calls `read` with a reader of the next part in today's format.
+  template <class Convert, class Read> void read_part(const Convert& from_format_1, const Read& read);
+
+  std::unique_ptr<ByteReader> in_;
+  StateFormat format_;
   std::size_t model_count_ = 0;
 };
 

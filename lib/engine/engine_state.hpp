@@ -1,59 +1,53 @@
 #pragma once
 
-// The inside of an Engine, for its own source files.
+// The inside of an Engine, for it and its loader.
 
 #include "lib/engine/clock_watch.hpp"
 #include "lib/engine/engine.hpp"
-#include "lib/engine/model.hpp"
+#include "lib/engine/memory_budget.hpp"
 
 namespace recalld {
 
-struct Engine::State {
-  struct Source {
-    std::uint64_t last = 0;
-    std::uint64_t lost = 0;
-    /// The number of the run in which it was last heard.
-    std::uint64_t heard = 0;
+struct Engine::State final : Driver {
+  explicit State(std::uint64_t key_seed) : seed(key_seed) {}
 
-    template <class Archive> void serialize(Archive& archive) { archive(last, lost, heard); }
-  };
+  [[nodiscard]] Instant arrival_time() const override { return router.context.clock.now; }
+  void adjust(JoinRules& /*rules*/, const ModelSettings& /*settings*/) const override {}
+  void order_turns(Model& model, const Changes& changes) override {
+    model.take_turns(changes.turns, changes.whole_turns);
+  }
+  void make_room() override { budget.make_room(); }
+  void end_events(Model& model, std::size_t events) override {
+    // A few times the events keeps the cursors ahead of any rate.
+    auto work = static_cast<std::ptrdiff_t>(4 * events) + 1024;
+    model.advance(work);
+    busy = busy || work <= 0;
+  }
 
-  State(std::uint64_t key_seed, std::optional<Offline> offline)
-      : seed(key_seed), world{.offline = std::move(offline)} {}
-
-  [[nodiscard]] bool empty() const;
-  void set_clock(const Clock& reading);
-  Model& add_model(const std::string& name);
-  void remove_model(const std::string& name);
-  void configure(std::shared_ptr<const Settings> settings);
-  void tick();
-
-  // In engine_batch.cpp.
-  Receipt apply(const Batch& batch);
-  Model* model_for(Intake& intake);
-  /// A model has had its part of a batch of that many events.
-  void end_events_of(const std::string& name, Model& model, std::size_t events);
-  void follow_sequences(const Batch& batch);
-  Receipt settle_accounts(Intake& intake, std::uint64_t accepted);
-
-  // In engine_room.cpp.
-  void make_room();
-  void start_sweep();
-  void widen_samples();
-  [[nodiscard]] std::size_t waiting_bytes() const;
+  /// All but the models, of which `model_count` follow.
+  template <class Fields> void persist_head(Fields& fields, std::size_t& model_count) {
+    fields(1, seed);
+    if constexpr (Fields::loading) {
+      auto settings = std::make_shared<Settings>();
+      fields(2, *settings);
+      router.context.settings = std::move(settings);
+    } else {
+      fields(2, *router.context.settings);
+    }
+    fields(3, model_count);
+    fields(4, router.context.clock);
+    fields(5, router);
+    fields(6, notes);
+    fields(7, budget);
+    fields(8, next_to_age);
+    fields(9, clock_watch);
+  }
 
   std::uint64_t seed;
-  Surroundings world;
+  Router router{*this};
+  MemoryBudget budget{router};
   ClockWatch clock_watch;
-  std::map<std::string, std::unique_ptr<Model>, std::less<>> models;
-  std::map<std::pair<std::string, Reason>, std::uint64_t> rejected;
-  std::deque<RecentRejection> recent_rejections;
-  std::map<std::string, Source, std::less<>> sources;
-  std::uint64_t runs = 0;
   Notes notes;
-  /// The model whose ring is being swept for room.
-  std::optional<std::string> sweeping;
-  Millis widened_at = 0;
   /// Where the next tick starts, so that one model with much to do cannot starve the rest.
   std::string next_to_age;
   bool busy = false;

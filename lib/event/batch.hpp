@@ -29,12 +29,29 @@ struct Event {
   std::uint64_t is_confidence : 1;
   std::uint64_t is_prediction : 1;
   /// It owns the next of the batch's `details`.
-  std::uint64_t has_details : 2;
+  std::uint64_t has_details : 1;
+  /// The line itself gave the time, and not its transport.
+  std::uint64_t states_time : 1;
+
+  static constexpr std::size_t row_bytes = 32;
+  template <class Bits> void code(Bits& bits) {
+    key = bits(key);
+    value = bits(value);
+    time = bits(time, 44);
+    model = bits(model, 20);
+    version = bits(version, 20);
+    predicted = bits(predicted, 20);
+    actual = bits(actual, 20);
+    is_confidence = bits(is_confidence, 1);
+    is_prediction = bits(is_prediction, 1);
+    has_details = bits(has_details, 1);
+    states_time = bits(states_time, 1);
+  }
 };
 static_assert(sizeof(Event) == 32);
 
-/// How a line gave its `scores`. It is this wide so that `Details` has no padding to log.
-enum class ScoreForm : std::uint32_t { by_position, by_name, ranked_list };  // NOLINT(performance-enum-size)
+/// How a line gave its `scores`.
+enum class ScoreForm : std::uint8_t { by_position, by_name, ranked_list };
 
 inline constexpr double least_weight = 1e-9;
 inline constexpr double most_weight = 1e9;
@@ -48,6 +65,17 @@ struct Details {
   std::uint32_t score_count = 0;
   std::uint32_t score_names_at = 0;
   ScoreForm form = ScoreForm::by_position;
+
+  static constexpr std::size_t row_bytes = 32;
+  template <class Bits> void code(Bits& bits) {
+    weight = bits(weight);
+    segments_at = bits(segments_at);
+    segment_count = bits(segment_count);
+    scores_at = bits(scores_at);
+    score_count = bits(score_count);
+    score_names_at = bits(score_names_at);
+    form = bits(form);
+  }
 };
 
 /// Lines that one producer numbered without a gap.
@@ -55,6 +83,13 @@ struct SequenceRun {
   std::uint64_t source = 0;
   std::uint64_t first = 0;
   std::uint64_t last = 0;
+
+  static constexpr std::size_t row_bytes = 24;
+  template <class Bits> void code(Bits& bits) {
+    source = bits(source);
+    first = bits(first);
+    last = bits(last);
+  }
 };
 
 /// Small state that an input keeps with the engine's, such as offsets, so that both survive a crash or neither.
@@ -104,11 +139,17 @@ struct Batch {
            (rejections.size() * 256);
   }
 
-  template <class Archive> void serialize(Archive& archive) {
-    archive(origin, names, name_lists, scores, rejected, rejections, notes);
-    archive.plain(events);
-    archive.plain(details);
-    archive.plain(runs);
+  template <class Fields> void persist(Fields& fields) {
+    fields(1, origin);
+    fields(2, names);
+    fields.rows(3, name_lists);
+    fields.rows(4, scores);
+    fields(5, rejected);
+    fields(6, rejections);
+    fields(7, notes);
+    fields.rows(8, events);
+    fields.rows(9, details);
+    fields.rows(10, runs);
   }
   /// Throws FormatError if what was loaded would lead outside its own lists.
   void check() const;

@@ -98,7 +98,7 @@ void BatchBuilder::add(Row& row, std::uint64_t line) {
   const bool has_details = details.weight != 1 || details.segment_count > 0 || details.score_count > 0;
   if (has_details) batch_.details.push_back(details);
   batch_.events.push_back({event.key, event.value, event.time, model_, event.version, event.predicted, event.actual,
-                           event.is_confidence, event.is_prediction, has_details});
+                           event.is_confidence, event.is_prediction, has_details, row[Field::time].given()});
   batch_.ids.append(id_);
   batch_.traces.emplace_back(line, batch_.ids.size());
 }
@@ -114,7 +114,7 @@ bool BatchBuilder::read(Row& row, Draft& event) {
     return false;
   }
 
-  if (!read_prediction(row, event) || !read_actual(row, event.actual) || !read_id(row[Field::id], event)) return false;
+  if (!read_prediction(row, event) || !read_actual(row, event.actual) || !read_id(row, event)) return false;
   if (!event.is_prediction) {
     const bool names_actual = row[Field::actual].kind != Cell::Kind::absent || !layout_.actual_columns.empty();
     const bool unknown_yet = names_actual && event.actual == no_name;
@@ -271,15 +271,36 @@ std::optional<Instant> BatchBuilder::read_time(const Cell& cell) {
   return time;
 }
 
-bool BatchBuilder::read_id(const Cell& cell, Draft& event) {
+bool BatchBuilder::read_id_text(const Cell& cell) {
   id_ = cell.kind == Cell::Kind::text ? cell.text : without_zero_fraction(cell.text);
-  if (id_.empty()) return true;
+  if (id_.empty() || (cell.kind != Cell::Kind::literal && cell.kind != Cell::Kind::nested)) return true;
   const bool integer =
       cell.kind == Cell::Kind::literal && std::ranges::all_of(id_.substr(id_[0] == '-' ? 1 : 0), is_digit);
-  if (!integer && (cell.kind == Cell::Kind::literal || cell.kind == Cell::Kind::nested)) {
-    return refuse(Reason::bad_id, "id", cell.text, "text or an integer");
+  return integer || refuse(Reason::bad_id, "id", cell.text, "text or an integer");
+}
+
+bool BatchBuilder::read_id_parts(const Row& row) {
+  joined_id_.clear();
+  const Layout::Binding* missing = nullptr;
+  bool any = false;
+  for (const auto& part : layout_.id_columns) {
+    if (!read_id_text(row.cells[part.cell])) return false;
+    if (id_.empty()) missing = &part;
+    any = any || !id_.empty();
+    if (&part != layout_.id_columns.data()) joined_id_ += '|';
+    for (const char character : id_) {
+      if (character == '|' || character == '\\') joined_id_ += '\\';
+      joined_id_ += character;
+    }
   }
-  event.key = std::max<std::uint64_t>(hash(id_, models_[model_].seed), 1);
+  if (any && missing != nullptr) return refuse(Reason::bad_id, "id", "", "its part " + shown(missing->path));
+  id_ = any ? std::string_view{joined_id_} : "";
+  return true;
+}
+
+bool BatchBuilder::read_id(const Row& row, Draft& event) {
+  if (!(layout_.id_columns.empty() ? read_id_text(row[Field::id]) : read_id_parts(row))) return false;
+  if (!id_.empty()) event.key = std::max<std::uint64_t>(hash(id_, models_[model_].seed), 1);
   return true;
 }
 

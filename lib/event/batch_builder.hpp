@@ -61,7 +61,10 @@ class BatchBuilder final : public RowSink {
   bool read_prediction(Row& row, Draft& event);
   bool read_actual(const Row& row, NameId& actual);
   bool read_class(std::string_view field, const Cell& cell, NameId& name);
-  bool read_id(const Cell& cell, Draft& event);
+  bool read_id(const Row& row, Draft& event);
+  bool read_id_text(const Cell& cell);
+  /// An id of several fields is their texts with `|` between them, and `\` before any `|` or `\` of their own.
+  [[gnu::noinline]] bool read_id_parts(const Row& row);
   bool check_name(std::string_view field, const Cell& cell);
   [[gnu::noinline]] bool switch_model(const Cell& cell, std::string_view name);
   [[gnu::noinline]] bool read_segments(Row& row, Details& details);
@@ -100,6 +103,7 @@ class BatchBuilder final : public RowSink {
   // The row being read.
   std::uint64_t line_ = 0;
   std::string_view id_;
+  std::string joined_id_;
   NameId model_ = no_name;
 
   NameId last_version_ = no_name;

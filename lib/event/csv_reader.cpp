@@ -84,7 +84,7 @@ bool CsvReader::names_an_event() const {
   };
   const bool actual = fills(cell_of(Field::actual)) || all_found(layout_->actual_columns);
   return fills(cell_of(Field::score)) || fills(cell_of(Field::scores)) || fills(cell_of(Field::predicted)) ||
-         all_found(layout_->score_columns) || (actual && fills(cell_of(Field::id)));
+         all_found(layout_->score_columns) || (actual && (fills(cell_of(Field::id)) || all_found(layout_->id_columns)));
 }
 
 std::size_t CsvReader::find_header(std::string_view text) {

@@ -37,7 +37,12 @@ struct Rejection {
   std::string model;
   std::string message;
 
-  template <class Archive> void serialize(Archive& archive) { archive(reason, line, model, message); }
+  template <class Fields> void persist(Fields& fields) {
+    fields(1, reason);
+    fields(2, line);
+    fields(3, model);
+    fields(4, message);
+  }
 };
 
 /// Each rejection is counted, but wording one costs more than reading a good line.

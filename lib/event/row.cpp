@@ -20,7 +20,8 @@ Layout::Layout(const Mapping& mapping, const Settings& settings) {
     } else if (found->second.size() == 1) {
       bindings.push_back({found->second.front(), cell});
     } else {
-      for (const auto& path : found->second) add_column(field == Field::scores ? score_columns : actual_columns, path);
+      auto& columns = field == Field::id ? id_columns : (field == Field::scores ? score_columns : actual_columns);
+      for (const auto& path : found->second) add_column(columns, path);
     }
   }
   if (!mapped.contains("label") && !mapped.contains("score") && !mapping.fields.contains(Field::score)) {

@@ -47,6 +47,7 @@ struct Layout {
   Layout(const Mapping& mapping, const Settings& settings);
 
   std::vector<Binding> bindings;
+  std::vector<Binding> id_columns;
   std::vector<Binding> score_columns;
   std::vector<Binding> actual_columns;
   /// The plain fields that any model uses as segments.

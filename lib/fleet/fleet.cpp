@@ -1,8 +1,9 @@
 #include "lib/fleet/fleet.hpp"
 
-#include "lib/base/archive.hpp"
 #include "lib/base/names.hpp"
 #include "lib/fleet/shard_summary.hpp"
+#include "lib/persist/field_reader.hpp"
+#include "lib/persist/field_writer.hpp"
 
 namespace recalld {
 namespace {
@@ -12,10 +13,14 @@ struct FleetModel {
   struct Version {
     std::string name;
     DropMonitor drops;
-    /// By shard and class: how far that trail has been tested.
-    std::map<std::pair<int, ClassId>, Trail> tested;
+    /// By shard and class: how far that history has been tested.
+    std::map<std::pair<int, ClassId>, HitHistory> tested;
 
-    template <class Archive> void serialize(Archive& archive) { archive(name, drops, tested); }
+    template <class Fields> void persist(Fields& fields) {
+      fields(1, name);
+      fields(2, drops);
+      fields(3, tested);
+    }
   };
 
   Names classes;
@@ -31,7 +36,11 @@ struct FleetModel {
     return ids;
   }
 
-  template <class Archive> void serialize(Archive& archive) { archive(classes, segments, versions); }
+  template <class Fields> void persist(Fields& fields) {
+    fields(1, classes);
+    fields(2, segments);
+    fields(3, versions);
+  }
 };
 
 /// One shard's part of a model.
@@ -47,18 +56,19 @@ struct Part {
 };
 
 Schema merged_schema(const std::string& name, const FleetModel& model, const std::vector<Part>& parts) {
-  Schema schema{name,     model.classes.all(),  {},
-                no_class, model.segments.all(), std::make_shared<ModelSettings>(parts.front().model->settings)};
+  Schema schema{name, model.classes.all(),  {},
+                {},   model.segments.all(), std::make_shared<ModelSettings>(parts.front().model->settings)};
   std::optional<ClassId> positive;
   for (const Part& part : parts) {
     if (part.model->versions.empty()) continue;
     for (const ClassId id : part.model->schema.classes) {
       if (std::ranges::count(schema.classes, part.ids.classes[id]) == 0) schema.classes.push_back(part.ids.classes[id]);
     }
-    const ClassId own = part.ids.of_class(part.model->schema.positive);
+    const ClassId own = part.ids.of_class(part.model->schema.task.positive);
+    schema.scores_lapsed = schema.scores_lapsed || part.model->schema.scores_lapsed;
     positive = positive.value_or(own) == own ? own : no_class;
   }
-  schema.positive = positive.value_or(no_class);
+  if (positive.value_or(no_class) != no_class) schema.task = Task::binary(*positive);
   return schema;
 }
 
@@ -89,16 +99,28 @@ VersionView merged_version(const FleetModel::Version& version, const Schema& sch
       merged->examples.live.emplace_back(no_time, renumbered(window.examples));
       merged->predictions.live.emplace_back(no_time, renumbered(window.predictions));
     }
-    if (!view.yardsticks.reference && !own->reference.empty()) {
-      view.yardsticks.reference = std::make_shared<Reference>(
+    if (!view.baselines.reference && !own->reference.empty()) {
+      view.baselines.reference = std::make_shared<Reference>(
           renumbered(own->reference), own->reference_is_learned ? Reference::Source::learned : Reference::Source::file);
     }
   }
-  if (!view.yardsticks.reference) view.yardsticks.reason = "No shard has a reference.";
-  if (!counters->predictions.empty()) view.yardsticks.drop_tests = version.drops.tests(schema);
+  if (!view.baselines.reference) view.baselines.reason = "No shard has a reference.";
+  if (!counters->predictions.empty()) view.baselines.drop_tests = version.drops.tests(schema);
   view.counters = std::move(counters);
   version.drops.fill(view, schema);
   return view;
+}
+
+/// Each kind once, in the words of the first shard that has it.
+std::vector<Finding> merged_findings(const std::vector<Part>& parts) {
+  std::vector<Finding> findings;
+  for (const Part& part : parts) {
+    for (const auto& [kind, message] : part.model->findings) {
+      if (std::ranges::count(findings, kind, &Finding::kind) == 0)
+        findings.push_back({kind, "On shard " + std::to_string(part.shard->shard) + ": " + message});
+    }
+  }
+  return findings;
 }
 
 /// Each shard's new positives are spread evenly among the others', since they are of the same stretch of time.
@@ -107,17 +129,17 @@ std::map<ClassId, std::vector<std::pair<double, bool>>> new_positives(FleetModel
   std::map<ClassId, std::vector<std::pair<double, bool>>> positives;
   for (const Part& part : parts) {
     const ShardVersion* own = part.version(version.name);
-    for (std::size_t id = 0; own != nullptr && id < own->trails.size(); ++id) {
-      const Trail& trail = own->trails[id];
-      Trail& tested = version.tested[{part.shard->shard, part.ids.classes[id]}];
-      if (trail.positives > tested.positives) {
-        const auto hits = trail.after(tested);
+    for (std::size_t id = 0; own != nullptr && id < own->hit_histories.size(); ++id) {
+      const HitHistory& history = own->hit_histories[id];
+      HitHistory& tested = version.tested[{part.shard->shard, part.ids.classes[id]}];
+      if (history.positives > tested.positives) {
+        const auto hits = history.after(tested);
         for (std::size_t index = 0; index < hits.size(); ++index) {
           positives[part.ids.classes[id]].emplace_back(
               (static_cast<double>(index) + 0.5) / static_cast<double>(hits.size()), hits[index]);
         }
       }
-      tested = {trail.hits, trail.positives, {}};
+      tested = {history.hits, history.positives, {}};
     }
   }
   for (auto& [id, list] : positives) std::ranges::stable_sort(list, {}, &std::pair<double, bool>::first);
@@ -183,8 +205,7 @@ bool Fleet::test(Instant now) {
         if (predecessor != nullptr && !version.drops.has_seen(id))
           version.drops.test(id).inherit(predecessor->baseline(id, {}).value_or(0));
         const auto rule = drop_rule(*schema.settings, model.classes[id]);
-        for (const auto& [place, hit] : positives)
-          version.drops.add(id, hit, now, rule, !schema.binary() || id == schema.positive);
+        for (const auto& [place, hit] : positives) version.drops.add(id, hit, now, rule, schema.task.covers(id));
         tested = true;
       }
       predecessor = &version.drops;
@@ -219,6 +240,7 @@ View Fleet::view(Instant now, const std::optional<std::string>& only) const {
     if (parts.empty() || (only && name != *only)) continue;
     ModelView& out = view.models.emplace_back(ModelView{std::make_shared<Schema>(merged_schema(name, model, parts))});
     for (const auto& version : model.versions) out.versions.push_back(merged_version(version, *out.schema, parts, now));
+    out.findings = merged_findings(parts);
   }
   return view;
 }
@@ -226,7 +248,7 @@ View Fleet::view(Instant now, const std::optional<std::string>& only) const {
 std::string Fleet::save() const { return to_bytes(state_->models); }
 
 void Fleet::load(std::string_view bytes) {
-  Reader{bytes}(state_->models);
+  state_->models = from_bytes<decltype(state_->models)>(bytes);
   for (const auto& [name, model] : state_->models) {
     for (const auto& version : model.versions) version.drops.check();
   }

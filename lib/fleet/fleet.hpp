@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lib/engine/drop_monitor.hpp"
+#include "lib/evaluate/drop_monitor.hpp"
 
 namespace recalld {
 

@@ -1,11 +1,13 @@
 #include "lib/fleet/shard_summary.hpp"
 
-#include "lib/base/archive.hpp"
+#include "lib/persist/field_reader.hpp"
+#include "lib/persist/field_writer.hpp"
 
 namespace recalld {
 namespace {
 
-constexpr std::uint32_t summary_format = 1;
+/// Its fields are tagged, so shards and mergers of later versions can differ.
+constexpr char summary_format = 2;
 
 void check(const ShardModel& model) {
   const Schema& schema = model.schema;
@@ -13,9 +15,11 @@ void check(const ShardModel& model) {
                         std::vector<SegmentId>(schema.segments.size())};
   const auto named = [&](ClassId id) { return id < schema.class_names.size(); };
   if (!std::ranges::all_of(schema.segments, is_segment_entry) || !std::ranges::all_of(schema.classes, named) ||
-      (schema.binary() && !named(schema.positive))) {
+      (schema.binary() && !named(schema.task.positive))) {
     throw FormatError("a summary's names are not whole");
   }
+  require(std::ranges::all_of(model.findings, [](const Finding& finding) { return is_utf8(finding.kind); }),
+          "a finding's kind is not text");
   for (const auto& version : model.versions) {
     Summary sink;
     for (const auto& window : version.windows) {
@@ -25,7 +29,7 @@ void check(const ShardModel& model) {
     if (!version.reference.empty()) sink.merge(Summary::unpack(version.reference), bins::reading, &ids);
     ids.merge(sink.overall.confusion, version.counters.examples);
     ids.merge(sink.overall.confusion, version.counters.retractions);
-    if (std::max(version.counters.predictions.size(), version.trails.size()) > schema.class_names.size())
+    if (std::max(version.counters.predictions.size(), version.hit_histories.size()) > schema.class_names.size())
       throw FormatError("a summary counts a class that has no name");
   }
 }
@@ -35,14 +39,15 @@ void check(const ShardModel& model) {
 std::string summarize_shard(const View& view, int shard, int shards) {
   ShardSummary summary{shard, shards, view.now, {}};
   for (const ModelView& model : view.models) {
-    ShardModel& out = summary.models[model.schema->model] = {*model.schema, *model.schema->settings, {}};
+    ShardModel& out =
+        summary.models[model.schema->model] = {*model.schema, *model.schema->settings, {}, model.findings};
     out.settings.reference.clear();
     for (const VersionView& version : model.versions) {
-      const Reference* reference = version.yardsticks.labelled_reference();
+      const Reference* reference = version.baselines.labelled_reference();
       out.versions.push_back({version.name,
                               {},
                               *version.counters,
-                              *version.trails,
+                              *version.hit_histories,
                               reference != nullptr ? reference->summary().pack(bins::step) : "",
                               reference != nullptr && reference->source() == Reference::Source::learned});
       for (const auto& window : version.windows) {
@@ -52,17 +57,13 @@ std::string summarize_shard(const View& view, int shard, int shards) {
       }
     }
   }
-  std::string bytes;
-  Writer{bytes}(summary_format, summary);
-  return bytes;
+  return summary_format + to_bytes(summary);
 }
 
 ShardSummary read_shard_summary(std::string_view bytes) {
-  Reader reader{bytes};
-  if (reader.varint() != summary_format)
+  if (!bytes.starts_with(summary_format))
     throw FormatError("it is of another format; run one version of recalld on the shards and the merger");
-  ShardSummary summary;
-  reader(summary);
+  auto summary = from_bytes<ShardSummary>(bytes.substr(1));
   if (summary.shard < 0 || summary.shard >= summary.shards || summary.shards > most_shards)
     throw FormatError("its shard number is not valid");
   require(is_plausible(summary.time), "its time is out of range");

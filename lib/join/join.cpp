@@ -5,199 +5,118 @@
 namespace recalld {
 namespace {
 
-using Kind = Record::Kind;
 using Source = Record::Source;
+
+void ensure(bool holds, const char* otherwise) {
+  if (!holds) throw std::logic_error(otherwise);
+}
 
 }  // namespace
 
-void Join::find(std::uint64_t key, Group& group) const {
-  store_->for_each(key, [&](Ref ref) {
-    if (store_->owner(ref) == &ring_ && group.size < group.refs.size()) group.refs[group.size++] = ref;
+void Join::set_rules(const JoinRules& rules) {
+  if (has_rules_ && (rules.settle != rules_.settle || rules.default_actual != rules_.default_actual)) retime(rules);
+  // The windows of pairs start afresh with another rival.
+  if (has_rules_ && rules_.rival && rules.rival != rules_.rival)
+    table_.ring().for_each([this](Ref ref) { ledger_.pair(ref, std::nullopt, Ledger::Pairing::record_only); });
+  rules_ = rules;
+  has_rules_ = true;
+  if (!std::exchange(knows_rounds_, true)) adopt_old_records();
+}
+
+void Join::retime(const JoinRules& rules) {
+  const Ledger under_new_rules{table_, ledger_.changes(), rules, ledger_.clock()};
+  // A retraction must find its example where it was counted.
+  table_.ring().for_each([&](Ref ref) {
+    if (table_[ref].counted()) under_new_rules.pin(ref, ledger_.counted_at(ref));
   });
-  if (group.size > 1) sort(group);
+  rules_ = rules;
+  schedule_.restart();
 }
 
-void Join::sort(Group& group) const {
-  // The index has no order that would survive a restart.
-  const auto order = [&](Ref ref) {
-    const Record& record = store_->record(ref);
-    Example example;
-    ring_.read(ref, example);
-    return std::tuple{record.kind, std::uint64_t{record.version}, std::uint64_t{record.arrival}, example.value,
-                      std::uint64_t{record.predicted}};
-  };
-  std::ranges::sort(std::span{group.refs.data(), group.size}, {}, order);
+void Join::adopt_old_records() {
+  table_.ring().for_each([this](Ref ref) {
+    table_.ring().prefetch_after(ref);
+    const Record record = table_[ref];
+    // A late label used to move its example, also under a default.
+    if (record.counted() && table_.ring().get(ref, Extra::counted_at) == no_time)
+      ledger_.pin(ref, std::max<Instant>(record.label_time, record.time + rules_.settle));
+    const History history = table_.find(record.key);
+    if (history.refs.size() == 1 || history.refs.front() != ref) return;
+    matcher_.split_outcomes(record.key);
+    matcher_.note_pairs(record.key);
+  });
 }
 
-Example Join::example_at(Ref ref) const {
-  const Record& record = store_->record(ref);
-  Example example;
-  ring_.read(ref, example);
-  example.key = record.key;
-  if (record.has_extras) example.weight *= ring_.label_weight(ref);
-  if (record.level > 0) example.weight /= ratio_at(record.level);
-  example.weight = std::min(example.weight, 1e15);
-  example.actual = record.label();
-  example.predicted = record.predicted;
-  example.positive = rules_.positive;
-  example.measure = record.measure;
-  example.score_type = rules_.score_type;
-  example.version = record.version;
-  example.predicted_at = record.time;
-  example.time = std::max<Instant>(record.label_time, record.pinned ? no_time : record.time + rules_.settle);
-  return example;
+void Join::shift(const ClockShift& shift) {
+  table_.ring().for_each([&](Ref ref) {
+    Record& record = table_[ref];
+    const Instant counted_at = ledger_.counted_at(ref);
+    // A stated time is not the clock's, and goes on telling the order of its id's events.
+    if (!record.stated) record.time = shift.moved(record.time);
+    const bool label_stated = record.source == Source::own_line ? record.stated : record.label_stated;
+    if (!label_stated) record.label_time = shift.moved(record.label_time);
+    if (record.counted()) ledger_.pin(ref, shift.moved(counted_at));
+  });
+  table_.sort();
+  schedule_.shift(shift);
 }
 
-bool Join::within_reach(Instant first, Instant second) const {
-  return !rules_.reach || first == no_time || second == no_time || std::abs(first - second) <= *rules_.reach;
-}
-
-Ref Join::append(const Example& example, Kind kind) {
-  const Ref ref = ring_.append(example);
-  Record& record = store_->record(ref);
-  record.time = example.predicted_at;
-  record.predicted = example.predicted;
-  record.version = example.version;
-  record.measure = example.measure;
-  record.kind = kind;
-  record.level = level_;
-  record.arrival = static_cast<std::uint64_t>(clock_->uptime / Record::tick) & Record::tick_mask;
-  if (kind == Kind::prediction) ++by_version_[example.version];
-  return ref;
-}
-
-void Join::remove(Ref ref) {
-  const Record& record = store_->record(ref);
-  account(record, -1);
-  if (record.is_prediction()) --by_version_[record.version];
-  ring_.remove(ref);
-}
-
-void Join::forget() {
-  ring_.for_each([this](Ref ref) { ring_.remove(ref); });
+void Join::finish(Ref ref) {
+  const Record& record = table_[ref];
+  const bool pairs_by_default = record.is_prediction() && !record.settled && rules_.rival;
+  if (record.fresh || (pairs_by_default && table_.find(record.key).predictions > 1))
+    matcher_.resolve_all(record.key, true);
+  ledger_.settle(ref);
+  if (record.unmatched) {
+    ++ledger_.counts[JoinResult::orphaned];
+    --ledger_.counts.waiting_outcomes;
+  } else if (record.is_prediction() && !record.labelled()) {
+    ++ledger_.counts[JoinResult::expired];
+    --ledger_.counts.waiting_predictions;
+  }
 }
 
 void Join::check(const std::function<bool(std::size_t)>& has_version, std::size_t classes) {
-  by_version_ = {};
-  counts_.waiting_predictions = counts_.waiting_outcomes = needed_ = unpassed_ = 0;
-  ring_.for_each([&](Ref ref) {
-    const Record& record = store_->record(ref);
-    require((!record.labelled() || record.actual < classes) &&
-                (record.predicted == no_class || record.predicted < classes) &&
-                (record.is_prediction() ? has_version(record.version) : record.passed),
-            "a record of the join is not one that an event can give");
-    by_version_[record.version] += record.is_prediction() ? 1 : 0;
-    account(record, 1);
-  });
-  require(level_ <= last_level && thinning_ <= most_thinning && is_plausible(early_outcome_at_.value_or(0)) &&
-              is_plausible(latest_) && std::ranges::all_of(stragglers_, is_plausible, &Straggler::first),
-          "the join's sample or times are out of range");
-  lag_.check();
-}
-
-void Join::pair_up(const Group& group, bool add) {
-  if (group.size < 2) return;
-  for (const Ref own : group) {
-    const Record& record = store_->record(own);
-    std::optional<VersionId> last_rival;
-    for (const Ref other : group) {
-      const Record& rival = store_->record(other);
-      if (!record.counted() || !rival.counted() || rival.version == record.version || last_rival == rival.version)
-        continue;
-      last_rival = rival.version;
-      if (rival.actual == record.actual) sink_->pair(example_at(own), example_at(other), add);
-    }
-  }
-}
-
-void Join::note_match(const Record& record) {
-  ++counts_[JoinResult::matched];
-  if (record.label_time == no_time || record.time == no_time) return;
-  for (const auto& leap : clock_->leaps) {
-    if (clock_->doubts(leap) && record.time <= leap.middle && record.label_time > leap.middle) return;
-  }
-  const Millis delay = std::max<Millis>(0, record.label_time - record.time);
-  std::size_t bucket = 0;
-  while (bucket < JoinCounts::delay_bounds.size() && delay > JoinCounts::delay_bounds[bucket]) ++bucket;
-  ++counts_.delays[bucket];
-  counts_.delay_seconds += to_seconds(delay);
-}
-
-void Join::attach(Ref ref, const Label& label, Source source) {
-  Record& record = store_->record(ref);
-  account(record, -1);
-  record.actual = label.actual;
-  record.label_time = label.time;
-  record.source = source;
-  record.pinned = false;
-  record.settled = record.settled || is_due(record.time);
-  if (label.weight != 1 || record.has_extras) ring_.set_label_weight(ref, label.weight);
-  account(record, 1);
-  if (!record.is_prediction()) return;
-  const Example example = example_at(ref);
-  if (record.settled) record.hint = sink_->count(example);
-  if (source != Source::default_actual && example.actual != example.predicted) sink_->missed(example);
-}
-
-bool Join::is_changed_by(Ref ref, const Label& label) const {
-  const Record& record = store_->record(ref);
-  if (!record.labelled()) return true;
-  const bool superseded = record.source != Source::default_actual && is_before(label.time, record.label_time);
-  return !superseded && !has_label(ref, label);
-}
-
-JoinResult Join::relabel(Ref ref, const Label& label, Source source) {
-  Record& record = store_->record(ref);
-  if (!record.labelled()) {
-    lag_.labelled(record.predicted, record.age(*clock_));
-    attach(ref, label, source);
-    note_match(record);
-    return JoinResult::matched;
-  }
-  const bool defaulted = record.source == Source::default_actual;
-  if (has_label(ref, label)) {
-    account(record, -1);
-    if (record.source != Source::outcome) record.source = source;
-    account(record, 1);
-    return defaulted ? JoinResult::confirmed : JoinResult::duplicate;
-  }
-  if (!is_changed_by(ref, label)) return JoinResult::superseded;
-  if (record.counted()) sink_->retract(example_at(ref), record.hint);
-  attach(ref, label, source);
-  return JoinResult::corrected;
-}
-
-void Join::add_outcome(std::uint64_t key, const Label& label) {
-  Group group;
-  find(key, group);
-  // A line has one result: the most telling of those for its predictions.
-  const auto rank = [](JoinResult result) {
-    return result == JoinResult::corrected
-               ? 3
-               : (result == JoinResult::matched ? 2 : (result == JoinResult::duplicate ? 0 : 1));
+  const Ring& ring = table_.ring();
+  const auto is_within = [&](Ref ref, Extra extra, double least, double most) {
+    return ring.get(ref, extra) >= least && ring.get(ref, extra) <= most;
   };
-  const auto changes = [&](Ref ref) { return is_changed_by(ref, label); };
-  const bool moves_pairs = group.size > 1 && std::ranges::any_of(group, changes);
-  if (moves_pairs) pair_up(group, false);
-  std::optional<JoinResult> result;
-  for (const Ref ref : group) {
-    const Record& record = store_->record(ref);
-    if (record.is_prediction() && !within_reach(record.time, label.time)) continue;
-    const JoinResult one = relabel(ref, label, Source::outcome);
-    if (!result || rank(one) > rank(*result)) result = one;
-  }
-  if (moves_pairs) pair_up(group, true);
+  const auto is_class = [&](double id) { return id == no_class || (id >= 0 && id < static_cast<double>(classes)); };
+  ring.for_each([&](Ref ref) {
+    const Record& record = ring[ref];
+    const bool has_class = record.labelled() || record.is_outcome();
+    const bool fits_kind = record.is_prediction()
+                               ? has_version(record.version) && !record.unmatched
+                               : record.is_outcome() && record.tested && !record.labelled() && !record.settled;
+    const bool extras_fit =
+        !record.has_extras ||
+        (is_class(ring.get(ref, Extra::own_actual)) && is_within(ref, Extra::counted_at, no_time, end_of_time) &&
+         is_within(ref, Extra::repeat, 1, most_predictions_per_id) &&
+         (ring.get(ref, Extra::rival_decision) == -1 || is_class(ring.get(ref, Extra::rival_decision))));
+    require((!has_class || record.actual < classes) && is_class(record.predicted) && record.source <= Source::outcome &&
+                fits_kind && extras_fit,
+            "a record of the join is not one that an event can give");
+  });
+  ledger_.recount();
+  schedule_.check();
+  sampler_.check();
+}
 
-  if (result) {
-    if (result != JoinResult::matched) ++counts_[*result];
-  } else if (!in_sample(key)) {
-    ++counts_[JoinResult::shed];
-  } else {
-    const Ref ref = append({{key}}, Kind::outcome);
-    store_->record(ref).passed = true;
-    account(store_->record(ref), 1);
-    attach(ref, label, Source::outcome);
-  }
+void Join::verify() {
+  ensure(ledger_.recount(), "the join's counts are not those of its records");
+  table_.ring().for_each([this](Ref ref) {
+    const Record& record = table_[ref];
+    const History history = table_.find(record.key);
+    ensure(std::ranges::count(history.refs, ref) == 1, "a record cannot be found by its id");
+    ensure(table_.place_of(record, history) >
+               static_cast<std::size_t>(std::ranges::find(history.refs, ref) - history.refs.begin()),
+           "a history is out of order");
+    ensure(record.source != Source::inline_outcome || history.refs.size() == 1, "an inline outcome is not alone");
+    ensure(record.source != Source::outcome || history.outcomes() > 0, "a label has lost its outcome");
+    ensure(!record.fresh || rules_.defers_rounds, "the rules have not seen a record");
+    ensure(record.counted() || !ledger_.is_paired(ref), "a pair's example is not counted");
+    ensure(!record.counted() || ledger_.counted_at(ref) <= ledger_.clock().now, "an example is counted in the future");
+  });
 }
 
 }  // namespace recalld

@@ -39,8 +39,10 @@ struct JoinCounts {
   std::uint64_t& operator[](JoinResult result) { return results[static_cast<std::size_t>(result)]; }
   std::uint64_t operator[](JoinResult result) const { return results[static_cast<std::size_t>(result)]; }
 
-  template <class Archive> void serialize(Archive& archive) {
-    archive(results, waiting_predictions, waiting_outcomes, delays, delay_seconds);
+  template <class Fields> void persist(Fields& fields) {
+    fields(1, results);
+    fields(4, delays);
+    fields(5, delay_seconds);
   }
 };
 

@@ -18,8 +18,8 @@ bool is_gone(const Record& record) { return record.kind == Record::Kind::gone; }
 }  // namespace
 
 Ring::~Ring() {
-  for (const auto& chunk : chunks_) store_->release(*chunk);
-  store_->bytes -= bytes_;
+  for (const auto& chunk : chunks_) index_->release(*chunk);
+  index_->bytes -= bytes_;
 }
 
 bool Ring::is_full(const Chunk& chunk) {
@@ -27,52 +27,30 @@ bool Ring::is_full(const Chunk& chunk) {
 }
 
 void Ring::account(std::size_t records, std::size_t words, bool in) {
-  const std::size_t bytes = (records * Store::record_cost) + (words * sizeof(double));
+  const std::size_t bytes = (records * Index::record_cost) + (words * sizeof(double));
   size_ += in ? records : 0 - records;
   bytes_ += in ? bytes : 0 - bytes;
-  store_->bytes += in ? bytes : 0 - bytes;
+  index_->bytes += in ? bytes : 0 - bytes;
 }
 
 void Ring::account(const Chunk& chunk, bool in) { account(chunk.records.size(), chunk.words.size(), in); }
 
 void Ring::adopt(std::unique_ptr<Chunk> chunk) {
-  if (chunk->records.size() > Chunk::capacity) throw FormatError("a chunk of the join is too long");
+  require(chunk->records.size() <= Chunk::capacity, "a chunk of the join is too long");
   for (const Record& record : chunk->records) {
+    chunk->live += is_gone(record) ? 0 : 1;
     if (!record.has_extras) continue;
     const Extras extras = record.extras;
-    require(extras.offset + extras.words() <= chunk->words.size() && extras.segments <= segments_.size() &&
-                (extras.weights == 0 || extras.weights == 2),
+    require(extras.offset + extras.words() <= chunk->words.size() && extras.segments <= segments_.size(),
             "a record of the join leads outside its chunk");
   }
-  store_->enrol(*chunk, *this);
+  chunk->serial = chunks_.empty() ? 0 : chunks_.back()->serial + 1;
+  index_->enrol(*chunk, *this);
   account(*chunk, true);
-  for (std::size_t offset = 0; offset < chunk->records.size(); ++offset) {
-    prefetch_after(ref_of(*chunk, offset));
-    if (!is_gone(chunk->records[offset])) store_->insert(chunk->records[offset].key, ref_of(*chunk, offset));
-  }
   chunks_.push_back(std::move(chunk));
 }
 
-void Ring::store_extras(Chunk& chunk, Record& record, const Example& example, double label_weight) {
-  const Extras extras{static_cast<std::uint32_t>(chunk.words.size()), static_cast<std::uint16_t>(example.scores.size()),
-                      static_cast<std::uint8_t>(example.segments.size()),
-                      static_cast<std::uint8_t>(example.weight != 1 || label_weight != 1 ? 2 : 0)};
-  chunk.words.resize(extras.offset + extras.words());
-  account(0, extras.words(), true);
-  double* words = &chunk.words[extras.offset];
-  words[0] = example.value;
-  if (extras.weights > 0) {
-    words[1] = example.weight;
-    words[2] = label_weight;
-  }
-  if (extras.segments > 0)
-    std::memcpy(words + extras.segments_at(), example.segments.data(), example.segments.size_bytes());
-  std::ranges::copy(example.scores, words + extras.scores_at());
-  record.extras = extras;
-  record.has_extras = true;
-}
-
-Ref Ring::append(const Example& example) {
+Ref Ring::append(const Record& record) {
   if (chunks_.empty() || is_full(*chunks_.back())) [[unlikely]] {
     auto fresh = std::make_unique<Chunk>();
     if (!chunks_.empty()) {
@@ -84,66 +62,81 @@ Ref Ring::append(const Example& example) {
     adopt(std::move(fresh));
   }
   Chunk& chunk = *chunks_.back();
-  const Ref ref = ref_of(chunk, chunk.records.size());
-  Record& record = chunk.records.emplace_back();
-  record.key = example.key;
-  record.value = example.value;
-  if (example.weight != 1 || !example.scores.empty() || !example.segments.empty())
-    store_extras(chunk, record, example, 1);
-  store_->refresh(chunk);
+  chunk.records.push_back(record);
+  ++chunk.live;
+  index_->refresh(chunk);
   account(1, 0, true);
-  store_->insert(record.key, ref);
-  return ref;
+  return ref_of(chunk, chunk.records.size() - 1);
 }
 
-void Ring::remove(Ref ref) {
-  Record& record = store_->record(ref);
-  store_->erase(record.key, ref);
-  record.kind = Record::Kind::gone;
+double* Ring::allot(Ref ref, Extras extras) {
+  std::vector<double>& words = index_->chunk(ref).words;
+  extras.offset = static_cast<std::uint32_t>(words.size());
+  words.resize(words.size() + extras.words());
+  account(0, extras.words(), true);
+  Record& record = (*this)[ref];
+  record.extras = extras;
+  record.has_extras = true;
+  return &words[extras.offset];
+}
+
+void Ring::store(Ref ref, const Example& prediction) {
+  if (prediction.weight == 1 && prediction.scores.empty() && prediction.segments.empty()) return;
+  const Extras extras{0, static_cast<std::uint16_t>(prediction.scores.size()),
+                      static_cast<std::uint8_t>(prediction.segments.size()),
+                      static_cast<std::uint8_t>(prediction.weight != 1 ? Extras::bit(Extra::weight) : 0)};
+  double* words = allot(ref, extras);
+  words[0] = prediction.value;
+  if (extras.present != 0) words[1] = prediction.weight;
+  if (extras.segments > 0)
+    std::memcpy(words + extras.segments_at(), prediction.segments.data(), prediction.segments.size_bytes());
+  std::ranges::copy(prediction.scores, words + extras.scores_at());
 }
 
 void Ring::read(Ref ref, Example& example) const {
-  const Record& record = store_->record(ref);
+  const Record& record = (*this)[ref];
   if (!record.has_extras) [[likely]] {
     example.value = record.value;
     return;
   }
   const Extras extras = record.extras;
-  const double* words = &store_->chunk(ref).words[extras.offset];
+  const double* words = &index_->chunk(ref).words[extras.offset];
   example.value = words[0];
-  example.weight = extras.weights > 0 ? words[1] : 1;
   std::memcpy(segments_.data(), words + extras.segments_at(), extras.segments * sizeof(SegmentId));
   example.segments = {segments_.data(), extras.segments};
   example.scores = {words + extras.scores_at(), extras.scores};
 }
 
-double Ring::label_weight(Ref ref) const {
-  const Record& record = store_->record(ref);
-  return record.has_extras && record.extras.weights > 0 ? store_->chunk(ref).words[record.extras.offset + 2] : 1;
-}
-
-void Ring::set_label_weight(Ref ref, double weight) {
-  Record& record = store_->record(ref);
-  if (record.has_extras && record.extras.weights > 0) {
-    store_->chunk(ref).words[record.extras.offset + 2] = weight;
-  } else if (weight != 1) {
-    Example example;
-    read(ref, example);
-    const std::vector<double> scores{example.scores.begin(), example.scores.end()};
-    example.scores = scores;
-    store_extras(store_->chunk(ref), record, example, weight);
+void Ring::write(Ref ref, Extra extra, double value) {
+  if (get(ref, extra) == value) return;
+  const Record old = (*this)[ref];
+  std::vector<double>& all = index_->chunk(ref).words;
+  Extras extras = old.has_extras ? old.extras : Extras{};
+  const std::size_t place = extras.place_of(extra);
+  if (extras.has(extra)) {
+    all[extras.offset + place] = value;
+    return;
   }
+  // The old words stay unused until the chunk is swept.
+  const std::size_t count = extras.words();
+  extras.present |= Extras::bit(extra);
+  double* words = allot(ref, extras);
+  const double plain = old.value;
+  const double* from = old.has_extras ? &all[extras.offset] : &plain;
+  std::memcpy(words, from, place * sizeof(double));
+  words[place] = value;
+  std::memcpy(words + place + 1, from + place, (count - place) * sizeof(double));
 }
 
 void Ring::prefetch_after(Ref ref) const {
-  const auto& records = store_->chunk(ref).records;
+  const auto& records = index_->chunk(ref).records;
   const std::size_t ahead = (ref % Chunk::capacity) + lookahead;
-  if (ahead < records.size()) store_->prefetch_bucket(records[ahead].key);
+  if (ahead < records.size()) index_->prefetch_bucket(records[ahead].key);
 }
 
 void Ring::erase_chunk(std::size_t index, Position successor) {
   account(*chunks_[index], false);
-  store_->release(*chunks_[index]);
+  index_->release(*chunks_[index]);
   chunks_.erase(chunks_.begin() + static_cast<std::ptrdiff_t>(index));
   for (Position& position : cursors_) {
     if (position.chunk == index) {
@@ -155,11 +148,10 @@ void Ring::erase_chunk(std::size_t index, Position successor) {
 }
 
 void Ring::trim() {
-  const bool all_gone = !at(Cursor::expiry);
-  while (!chunks_.empty() && (all_gone || cursors_[0].chunk > 0)) erase_chunk(0, {});
+  while (!chunks_.empty() && chunks_.front()->live == 0) erase_chunk(0, {});
 }
 
-void Ring::close_gaps(std::size_t index) {
+void Ring::close_gaps(std::size_t index, const Moved& moved) {
   Chunk& chunk = *chunks_[index];
   Chunk* before = index > 0 ? chunks_[index - 1].get() : nullptr;
   if (before != nullptr && is_full(*before)) before = nullptr;
@@ -184,15 +176,17 @@ void Ring::close_gaps(std::size_t index) {
       record.extras = extras;
     }
     account(1, record.has_extras ? extras.words() : 0, true);
-    store_->move(record.key, ref_of(chunk, offset), ref_of(home, earlier ? home.records.size() : kept));
+    moved(record.key, ref_of(chunk, offset), ref_of(home, earlier ? home.records.size() : kept));
     if (earlier) {
       home.records.push_back(record);
-      store_->refresh(home);
+      ++home.live;
+      index_->refresh(home);
     } else {
       chunk.records[kept++] = record;
     }
   }
   chunk.records.resize(kept);
+  chunk.live = static_cast<std::uint32_t>(kept);
   if (before != nullptr && is_full(*before)) before->words.shrink_to_fit();
 
   for (Position& position : cursors_) {
@@ -201,7 +195,7 @@ void Ring::close_gaps(std::size_t index) {
   if (kept == 0) erase_chunk(index, start);
 }
 
-bool Ring::sweep(const std::function<void(Ref)>& visit) {
+bool Ring::sweep(const std::function<void(Ref)>& visit, const Moved& moved) {
   Position& cursor = cursors_[static_cast<std::size_t>(Cursor::sweep)];
   const std::size_t index = cursor.chunk;
   if (index >= chunks_.size()) return false;
@@ -211,13 +205,13 @@ bool Ring::sweep(const std::function<void(Ref)>& visit) {
     if (!is_gone(chunk.records[offset])) visit(ref_of(chunk, offset));
   }
   const std::size_t chunks = chunks_.size();
-  if (std::ranges::any_of(chunk.records, is_gone)) {
-    close_gaps(index);
+  if (chunk.live < chunk.records.size()) {
+    close_gaps(index, moved);
   } else if (index > 0) {
     // The chunk before will get no more survivors.
     chunks_[index - 1]->records.shrink_to_fit();
     chunks_[index - 1]->words.shrink_to_fit();
-    store_->refresh(*chunks_[index - 1]);
+    index_->refresh(*chunks_[index - 1]);
   }
   cursor = {chunks_.size() == chunks ? index + 1 : index, 0};
   return cursor.chunk < chunks_.size();

@@ -4,29 +4,46 @@
 #include <functional>
 #include <memory>
 
-#include "lib/join/store.hpp"
+#include "lib/join/index.hpp"
 
 namespace recalld {
 
-/// One model's records in order of arrival, and the cursors that walk them. Every record but those gone is indexed.
+/// One model's records in order of arrival, and the cursors that walk them.
 class Ring {
  public:
-  enum class Cursor : std::uint8_t { expiry, settle, pass, sweep };
+  enum class Cursor : std::uint8_t { expiry, settle, turn, sweep };
+  /// Told of each record that changes its place.
+  using Moved = std::function<void(std::uint64_t key, Ref from, Ref to)>;
 
-  explicit Ring(Store& store) : store_(&store) {}
+  explicit Ring(Index& index) : index_(&index) {}
   Ring(const Ring&) = delete;
   Ring& operator=(const Ring&) = delete;
   ~Ring();
 
-  /// Takes the key, value, weight, segments and scores from `example`. The caller fills in the rest.
-  Ref append(const Example& example);
-  /// Takes a record out of the index; its place is freed later.
-  void remove(Ref ref);
+  [[nodiscard]] Record& operator[](Ref ref) const { return index_->record(ref); }
+  /// References to records last only until the next call.
+  Ref append(const Record& record);
+  /// Its place is freed later.
+  void remove(Ref ref) {
+    (*this)[ref].kind = Record::Kind::gone;
+    --index_->chunk(ref).live;
+  }
+  [[nodiscard]] bool arrived_before(Ref first, Ref second) const {
+    return std::pair{index_->chunk(first).serial, first} < std::pair{index_->chunk(second).serial, second};
+  }
 
-  /// Fills in the value, weight, segments and scores. They last until the ring next changes.
+  /// Gives a record that was just appended the prediction's weight, segments and scores.
+  void store(Ref ref, const Example& prediction);
+  /// Fills in the value, segments and scores. They last until the next call on the ring.
   void read(Ref ref, Example& example) const;
-  [[nodiscard]] double label_weight(Ref ref) const;
-  void set_label_weight(Ref ref, double weight);
+  [[nodiscard]] double get(Ref ref, Extra extra) const {
+    const Record& record = (*this)[ref];
+    if (!record.has_extras || !record.extras.has(extra)) return extra_defaults[static_cast<std::size_t>(extra)];
+    return index_->chunk(ref).words[record.extras.offset + record.extras.place_of(extra)];
+  }
+  void set(Ref ref, Extra extra, double value) {
+    if ((*this)[ref].has_extras || value != extra_defaults[static_cast<std::size_t>(extra)]) write(ref, extra, value);
+  }
 
   /// The record that a cursor is at; nothing at the end.
   std::optional<Ref> at(Cursor cursor) {
@@ -43,15 +60,17 @@ class Ring {
   /// Starts the index's cache miss for a record some way after this one.
   void prefetch_after(Ref ref) const;
 
-  /// Frees the chunks that the expiry cursor has left.
+  /// Frees the oldest chunks, as far as they are empty.
   void trim();
   /// Calls `visit` for each record in the sweep cursor's chunk, then closes the gaps. False once past the end.
-  bool sweep(const std::function<void(Ref)>& visit);
+  bool sweep(const std::function<void(Ref)>& visit, const Moved& moved);
 
+  /// `visit` may append.
   template <class Visit> void for_each(const Visit& visit) const {
-    for (const auto& chunk : chunks_) {
-      for (std::uint32_t offset = 0; offset < chunk->records.size(); ++offset) {
-        if (chunk->records[offset].kind != Record::Kind::gone) visit((chunk->number * Chunk::capacity) + offset);
+    for (std::size_t index = 0; index < chunks_.size(); ++index) {  // NOLINT(modernize-loop-convert)
+      const Chunk& chunk = *chunks_[index];
+      for (std::uint32_t offset = 0; offset < chunk.records.size(); ++offset) {
+        if (chunk.records[offset].kind != Record::Kind::gone) visit((chunk.number * Chunk::capacity) + offset);
       }
     }
   }
@@ -60,22 +79,15 @@ class Ring {
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] std::size_t bytes() const { return bytes_; }
 
-  template <class Archive> void save(Archive& archive) const {
-    archive(cursors_, size_, chunks_.size());
-    for (const auto& chunk : chunks_) {
-      archive.plain(chunk->records);
-      archive.plain(chunk->words);
-    }
-  }
-  template <class Archive> void load(Archive& archive) {
-    archive(cursors_);
-    if (const std::size_t size = archive.length(); size > 100'000) store_->reserve(size);
-    for (std::size_t count = archive.length(); count > 0; --count) {
-      auto chunk = std::make_unique<Chunk>();
-      archive.plain(chunk->records);
-      archive.plain(chunk->words);
-      adopt(std::move(chunk));
-    }
+  template <class Fields> void persist(Fields& fields) {
+    fields(1, cursors_);
+    fields.objects(2, chunks_.size(), [&](std::size_t index) {
+      std::unique_ptr<Chunk> loaded = Fields::loading ? std::make_unique<Chunk>() : nullptr;
+      Chunk& chunk = loaded ? *loaded : *chunks_[index];
+      fields.rows(1, chunk.records);
+      fields.rows(2, chunk.words);
+      if (loaded) adopt(std::move(loaded));
+    });
   }
 
  private:
@@ -83,20 +95,25 @@ class Ring {
     std::size_t chunk = 0;
     std::uint32_t offset = 0;
 
-    template <class Archive> void serialize(Archive& archive) { archive(chunk, offset); }
+    template <class Fields> void persist(Fields& fields) {
+      fields(1, chunk);
+      fields(2, offset);
+    }
   };
 
   static bool is_full(const Chunk& chunk);
-  /// Adds a chunk at the end, and indexes what it holds.
+  /// Adds a chunk at the end. Throws FormatError.
   void adopt(std::unique_ptr<Chunk> chunk);
   /// Counts a chunk's memory in or out.
   void account(const Chunk& chunk, bool in);
   void account(std::size_t records, std::size_t words, bool in);
   void erase_chunk(std::size_t index, Position successor);
-  void store_extras(Chunk& chunk, Record& record, const Example& example, double label_weight);
-  void close_gaps(std::size_t index);
+  /// Gives the record new words at the end of its chunk's, and returns them.
+  double* allot(Ref ref, Extras extras);
+  void write(Ref ref, Extra extra, double value);
+  void close_gaps(std::size_t index, const Moved& moved);
 
-  Store* store_;
+  Index* index_;
   std::deque<std::unique_ptr<Chunk>> chunks_;
   std::array<Position, 4> cursors_{};
   std::size_t size_ = 0;

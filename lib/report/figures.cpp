@@ -30,8 +30,9 @@ double threshold_of(double score, const Schema& schema) {
 }
 
 const Calibration& calibration_of(const Summary& examples, const Schema& schema) {
-  return schema.binary() && weight_of(examples.positive_calibration) > 0 ? examples.positive_calibration
-                                                                         : examples.top_calibration;
+  return schema.binary() && !schema.scores_lapsed && weight_of(examples.positive_calibration) > 0
+             ? examples.positive_calibration
+             : examples.top_calibration;
 }
 
 Figures Figures::of(const Schema& schema, const VersionView& version, const VersionView::Window& window,
@@ -39,38 +40,37 @@ Figures Figures::of(const Schema& schema, const VersionView& version, const Vers
   const auto pairs = window.pairs ? std::optional{window.pairs->summary()} : std::nullopt;
   return {schema,
           examples,
-          window.predictions.summary(version.yardsticks.reference != nullptr),
-          version.yardsticks,
+          window.predictions.summary(version.baselines.reference != nullptr),
+          version.baselines,
           pairs ? &*pairs : nullptr,
           version.against};
 }
 
-Figures::Figures(const Schema& schema, const Summary& examples, const Summary& predictions,
-                 const Yardsticks& yardsticks, const Summary* pairs, std::string_view against)
+Figures::Figures(const Schema& schema, const Summary& examples, const Summary& predictions, const Baselines& baselines,
+                 const Summary* pairs, std::string_view against)
     : schema_(&schema) {
   samples_.reserve(128);
   const Confusion& confusion = examples.overall.confusion;
-  const Decisions decisions{confusion, schema.classes};
+  const auto decisions = Decisions::of(confusion, schema.classes, schema.task);
   put("window_examples", static_cast<double>(decisions.examples));
   put("window_predictions", static_cast<double>(predictions.overall.confusion.total().examples));
-  const bool decides = !yardsticks.drop_tests.empty();
+  const bool decides = !baselines.drop_tests.empty();
   if (decides) add_confusion("confusion", confusion, {}, 0);
   add_decisions(decisions);
+  add_classes({confusion, schema.classes});
   add_losses(examples);
 
-  const Ranking ranking = schema.binary() ? Ranking{examples.overall.histogram} : Ranking{};
-  if (schema.binary()) {
-    add_binary_ranking(ranking, decisions);
-  } else {
-    add_class_rankings(examples);
-  }
+  const Ranking ranking = schema.binary() && !schema.scores_lapsed ? Ranking{examples.overall.histogram} : Ranking{};
+  const bool scores_each_class = !schema.binary() || !examples.class_histograms.empty();
+  if (schema.binary()) add_binary_ranking(ranking, decisions, !scores_each_class);
+  if (scores_each_class) add_class_rankings(examples);
   for (std::size_t id = 0; id < examples.segments.size(); ++id) {
     const auto [name, value] = segment_parts(schema.segments.at(id));
     add_segment(examples.segments[id], {name, value});
   }
-  add_traffic(predictions, yardsticks.reference ? &yardsticks.reference->summary() : nullptr);
-  add_estimates(predictions, yardsticks, decisions);
-  add_remedy(ranking, yardsticks);
+  add_traffic(predictions, baselines.reference ? &baselines.reference->summary() : nullptr);
+  add_estimates(predictions, baselines, decisions);
+  add_remedy(ranking, baselines);
   add_costs(confusion, ranking);
   if (pairs != nullptr) add_pairs(*pairs, against);
 }
@@ -121,24 +121,26 @@ void Figures::add_confusion(GaugeId gauge, const Confusion& confusion, LabelValu
 }
 
 void Figures::add_decisions(const Decisions& decisions) {
-  const ClassId positive = schema_->positive;
+  const Task task = schema_->task;
   put_interval("accuracy", decisions.accuracy.interval());
   put("majority_accuracy", decisions.majority_accuracy());
-  put("balanced_accuracy", decisions.recall(no_class));
+  put("balanced_accuracy", decisions.recall({}));
   if (schema_->binary()) {
-    put_interval("precision", decisions.of(positive).precision.interval());
-    put_interval("recall", decisions.of(positive).recall.interval());
-    put_interval("specificity", decisions.of(positive).specificity.interval());
+    put_interval("precision", decisions[task.positive].precision.interval());
+    put_interval("recall", decisions[task.positive].recall.interval());
+    put_interval("specificity", decisions[task.positive].specificity.interval());
   } else {
-    put("precision", decisions.precision(positive));
-    put("recall", decisions.recall(positive));
-    put("specificity", decisions.headline(positive, [](const auto& one) { return one.specificity.value(); }));
+    put("precision", decisions.precision(task));
+    put("recall", decisions.recall(task));
+    put("specificity", decisions.headline(task, [](const auto& one) { return one.specificity.value(); }));
   }
-  put("false_positive_rate", decisions.headline(positive, [](const auto& one) { return one.false_positive_rate(); }));
-  put("f1", decisions.f1(positive));
+  put("false_positive_rate", decisions.headline(task, [](const auto& one) { return one.false_positive_rate(); }));
+  put("f1", decisions.f1(task));
   put("mcc", decisions.mcc());
   put("kappa", decisions.kappa());
+}
 
+void Figures::add_classes(const Decisions& decisions) {
   Average precision;
   Average f1;
   for (const auto& one : decisions.by_class) {
@@ -157,7 +159,7 @@ void Figures::add_decisions(const Decisions& decisions) {
 
 void Figures::add_losses(const Summary& examples) {
   // A model that sends confidences has losses only for as long as it looks binary.
-  if (schema_->binary() || !examples.class_histograms.empty()) {
+  if ((schema_->binary() && !schema_->scores_lapsed) || !examples.class_histograms.empty()) {
     put("log_loss", ratio(examples.overall.log_loss.value(), examples.overall.scored.value()));
     put("brier_score", ratio(examples.brier.value(), examples.overall.scored.value()));
   }
@@ -167,8 +169,8 @@ void Figures::add_losses(const Summary& examples) {
   put("calibration_error", ratio(gap, weight_of(bins)));
 }
 
-void Figures::add_binary_ranking(const Ranking& ranking, const Decisions& decisions) {
-  const ClassDecisions& positive = decisions.of(schema_->positive);
+void Figures::add_binary_ranking(const Ranking& ranking, const Decisions& decisions, bool with_classes) {
+  const ClassDecisions& positive = decisions[schema_->task.positive];
   put_interval("roc_auc", ranking.auc_interval(positive.support_size, positive.rest_size));
   put("roc_auc_max_error", ranking.auc_max_error());
   const Figure average_precision = ranking.average_precision();
@@ -176,6 +178,8 @@ void Figures::add_binary_ranking(const Ranking& ranking, const Decisions& decisi
   put("ks", ranking.ks());
   const Figure auc = ranking.auc();
   for (const ClassId id : schema_->classes) {
+    // The same scores rank the negative class only if there is just one.
+    if (!with_classes || (id != positive.id && schema_->classes.size() > 2)) continue;
     put("class_roc_auc", auc, {schema_->name_of(id)});
     put("class_average_precision", id == positive.id ? average_precision : ranking.negative_average_precision(),
         {schema_->name_of(id)});
@@ -198,7 +202,7 @@ void Figures::add_class_rankings(const Summary& examples) {
   Average average_precision;
   Average ks;
   for (const ClassId id : schema_->classes) {
-    const Ranking ranking = examples.ranking(id, no_class);
+    const Ranking ranking = examples.ranking(id, {});
     const Figure area = ranking.auc();
     const Figure precision = ranking.average_precision();
     put("class_roc_auc", area, {schema_->name_of(id)});
@@ -208,6 +212,7 @@ void Figures::add_class_rankings(const Summary& examples) {
     average_precision.add(precision);
     ks.add(ranking.ks());
   }
+  if (schema_->binary()) return;
   put("roc_auc", auc.value());
   put("roc_auc_max_error", error.value());
   put("average_precision", average_precision.value());
@@ -215,22 +220,23 @@ void Figures::add_class_rankings(const Summary& examples) {
 }
 
 void Figures::add_segment(const Tally& tally, const LabelValues& labels) {
-  const ClassId positive = schema_->positive;
-  const Decisions decisions{tally.confusion, schema_->classes};
+  const Task task = schema_->task;
+  const auto decisions = Decisions::of(tally.confusion, schema_->classes, task);
   if (decisions.examples == 0) return;
   put("segment_window_examples", static_cast<double>(decisions.examples), labels);
   put_interval("segment_accuracy", decisions.accuracy.interval(), labels);
-  put("segment_precision", decisions.precision(positive), labels);
-  put("segment_f1", decisions.f1(positive), labels);
-  const Share caught = decisions.caught(positive);
+  put("segment_precision", decisions.precision(task), labels);
+  put("segment_f1", decisions.f1(task), labels);
+  const Share caught = decisions.caught(task);
   if (decisions.accuracy.whole > 0) put("segment_misses", caught.whole - caught.part, labels);
   if (!schema_->binary()) {
-    put("segment_recall", decisions.recall(positive), labels);
+    put("segment_recall", decisions.recall(task), labels);
     return;
   }
   if (decisions.accuracy.whole > 0) add_confusion("segment_confusion", tally.confusion, labels, 2);
   put_interval("segment_recall", caught.interval(), labels);
-  put("segment_false_positive_rate", decisions.of(positive).false_positive_rate(), labels);
+  put("segment_false_positive_rate", decisions[task.positive].false_positive_rate(), labels);
+  if (schema_->scores_lapsed) return;
   put("segment_roc_auc", Ranking{tally.histogram}.auc(), labels);
   put("segment_log_loss", ratio(tally.log_loss.value(), tally.scored.value()), labels);
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lib/engine/period.hpp"
+#include "lib/replay/period.hpp"
 #include "lib/report/gauges.hpp"
 
 namespace recalld {
@@ -25,7 +25,7 @@ struct Sample {
 class Figures {
  public:
   /// `pairs` may be null.
-  Figures(const Schema& schema, const Summary& examples, const Summary& predictions, const Yardsticks& yardsticks,
+  Figures(const Schema& schema, const Summary& examples, const Summary& predictions, const Baselines& baselines,
           const Summary* pairs = nullptr, std::string_view against = {});
   /// `examples` is the window's own summary, which the caller may need too.
   static Figures of(const Schema& schema, const VersionView& version, const VersionView::Window& window,
@@ -40,16 +40,17 @@ class Figures {
   void put_interval(GaugeId gauge, const std::optional<Interval>& interval, const LabelValues& labels = {});
 
   void add_decisions(const Decisions& decisions);
+  void add_classes(const Decisions& decisions);
   void add_confusion(GaugeId gauge, const Confusion& confusion, LabelValues labels, std::size_t at);
   void add_losses(const Summary& examples);
-  void add_binary_ranking(const Ranking& ranking, const Decisions& decisions);
+  void add_binary_ranking(const Ranking& ranking, const Decisions& decisions, bool with_classes);
   void add_class_rankings(const Summary& examples);
   void add_segment(const Tally& tally, const LabelValues& labels);
 
   // In figures_insight.cpp.
   void add_traffic(const Summary& predictions, const Summary* normal);
-  void add_estimates(const Summary& predictions, const Yardsticks& yardsticks, const Decisions& decisions);
-  void add_remedy(const Ranking& ranking, const Yardsticks& yardsticks);
+  void add_estimates(const Summary& predictions, const Baselines& baselines, const Decisions& decisions);
+  void add_remedy(const Ranking& ranking, const Baselines& baselines);
   void add_costs(const Confusion& confusion, const Ranking& ranking);
   void add_pairs(const Summary& pairs, std::string_view against);
 

@@ -12,10 +12,10 @@ Figure traffic_share(const Summary& summary, std::size_t segment, double total) 
                total);
 }
 
-const DropTestView* raised_test(const Yardsticks& yardsticks) {
+const DropTestView* raised_test(const Baselines& baselines) {
   const auto found =
-      std::ranges::find_if(yardsticks.drop_tests, [](const DropTestView& one) { return one.test.raised(); });
-  return found == yardsticks.drop_tests.end() ? nullptr : &*found;
+      std::ranges::find_if(baselines.drop_tests, [](const DropTestView& one) { return one.test.raised(); });
+  return found == baselines.drop_tests.end() ? nullptr : &*found;
 }
 
 }  // namespace
@@ -33,31 +33,31 @@ void Figures::add_traffic(const Summary& predictions, const Summary* normal) {
   }
 }
 
-void Figures::add_estimates(const Summary& predictions, const Yardsticks& yardsticks, const Decisions& decisions) {
-  if (!yardsticks.reference) return;
-  const Estimates estimates = estimate(*yardsticks.reference, predictions, schema_->classes, schema_->positive);
+void Figures::add_estimates(const Summary& predictions, const Baselines& baselines, const Decisions& decisions) {
+  if (!baselines.reference || (schema_->binary() && schema_->scores_lapsed)) return;
+  const Estimates estimates = estimate(*baselines.reference, predictions, schema_->classes, schema_->task);
   put("score_psi", estimates.score_psi);
-  if (!yardsticks.reference->labelled()) return;
+  if (!baselines.reference->labelled()) return;
   put_interval("estimated_accuracy", estimates.accuracy);
   put_interval("estimated_precision", estimates.precision);
   put_interval("estimated_recall", estimates.recall);
   put_interval("estimated_f1", estimates.f1);
   put_interval("estimated_roc_auc", estimates.roc_auc);
 
-  const Figure normal =
-      Decisions{yardsticks.reference->summary().overall.confusion, schema_->classes}.recall(schema_->positive);
+  const Figure normal = Decisions::of(baselines.reference->summary().overall.confusion, schema_->classes, schema_->task)
+                            .recall(schema_->task);
   if (!estimates.recall || !normal) return;
   const Interval& recall = *estimates.recall;
   put_interval("estimated_recall_change",
                Interval{recall.value - *normal, recall.lower - *normal, recall.upper - *normal});
-  const Figure realized = decisions.recall(schema_->positive);
-  if (raised_test(yardsticks) == nullptr || !realized) return;
+  const Figure realized = decisions.recall(schema_->task);
+  if (raised_test(baselines) == nullptr || !realized) return;
   if (const Figure explained = ratio(*normal - recall.value, *normal - *realized))
     put("recall_drop_explained_ratio", std::clamp(*explained, 0.0, 1.0));
 }
 
-void Figures::add_remedy(const Ranking& ranking, const Yardsticks& yardsticks) {
-  const DropTestView* raised = raised_test(yardsticks);
+void Figures::add_remedy(const Ranking& ranking, const Baselines& baselines) {
+  const DropTestView* raised = raised_test(baselines);
   if (raised == nullptr || !raised->baseline || ranking.positives <= 0) return;
   const OperatingPoint point = ranking.points_for(std::array{*raised->baseline}).front();
   put("restoring_threshold", threshold_of(point.threshold, *schema_));
@@ -80,7 +80,7 @@ void Figures::add_costs(const Confusion& confusion, const Ranking& ranking) {
   put("cost_per_example", mean.value());
   if (ranking.slices.empty() || schema_->classes.size() != 2) return;
 
-  const ClassId positive = schema_->positive;
+  const ClassId positive = schema_->task.positive;
   const ClassId negative = schema_->classes[schema_->classes[0] == positive ? 1 : 0];
   const double per_hit = cost(positive, positive) - cost(positive, negative);
   const double per_false_alarm = cost(negative, positive) - cost(negative, negative);
@@ -97,7 +97,7 @@ void Figures::add_costs(const Confusion& confusion, const Ranking& ranking) {
 }
 
 void Figures::add_pairs(const Summary& pairs, std::string_view against) {
-  const Comparison comparison{pairs, schema_->classes, schema_->positive};
+  const Comparison comparison{pairs, schema_->classes, schema_->task};
   if (comparison.examples == 0) return;
   put("paired_examples", static_cast<double>(comparison.examples), {against});
   put("paired_disagreement", comparison.disagreement, {against});

@@ -56,8 +56,8 @@ Json score_bins_of(const Ranking& ranking, const Schema& schema) {
 
 void add_charts(Json& out, const Schema& schema, const Summary& examples, const std::vector<TimelinePoint>& timeline) {
   for (const ClassId id : schema.classes) {
-    if ((schema.binary() && id != schema.positive) || out["curves"].size() == most_classes_in_full) continue;
-    const Ranking ranking = examples.ranking(id, schema.positive);
+    if (!schema.task.covers(id) || schema.scores_lapsed || out["curves"].size() == most_classes_in_full) continue;
+    const Ranking ranking = examples.ranking(id, schema.task);
     if (ranking.slices.empty()) continue;
     out["curves"].push_back({{"class", schema.name_of(id)},
                              {"positives", ranking.positives},
@@ -127,19 +127,19 @@ Json window_json(const Schema& schema, const VersionView& version, const Version
     out[list] = Json::array();
   out["paired"] = nullptr;
   add_labelled(out, figures);
-  const auto steps = window.examples.timeline(schema.positive);
+  const auto steps = window.examples.timeline(schema.task);
   add_charts(out, schema, examples, steps.size() > 1 || figures.get("window_examples") == 0 ? steps : version.timeline);
   return out;
 }
 
 Json version_json(const Schema& schema, const VersionView& version, bool brief) {
-  const Yardsticks& yardsticks = version.yardsticks;
-  const Reference* reference = yardsticks.labelled_reference();
+  const Baselines& baselines = version.baselines;
+  const Reference* reference = baselines.labelled_reference();
   const char* source = reference != nullptr && reference->source() == Reference::Source::learned ? "learned" : "file";
   Json out{{"name", version.name},
-           {"reference", {{"source", reference != nullptr ? source : "none"}, {"reason", yardsticks.reason}}}};
+           {"reference", {{"source", reference != nullptr ? source : "none"}, {"reason", baselines.reason}}}};
   for (const char* list : {"drop_tests", "drops", "missed", "windows"}) out[list] = Json::array();
-  for (const auto& [id, test, baseline] : yardsticks.drop_tests) {
+  for (const auto& [id, test, baseline] : baselines.drop_tests) {
     out["drop_tests"].push_back({{"class", schema.name_of(id)},
                                  {"raised", test.raised()},
                                  {"baseline", or_null(baseline)},
@@ -185,10 +185,12 @@ Json model_json(const ModelView& model, bool brief) {
   const Schema& schema = *model.schema;
   Json out{{"name", schema.model},
            {"classes", Json::array()},
-           {"positive", schema.binary() ? Json(schema.name_of(schema.positive)) : Json()},
+           {"positive", schema.binary() ? Json(schema.name_of(schema.task.positive)) : Json()},
            {"score_type", score_type_names.at(static_cast<std::size_t>(schema.settings->score_type))},
            {"threshold", or_null(schema.settings->effective_threshold())},
+           {"findings", Json::array()},
            {"versions", Json::array()}};
+  for (const auto& [kind, message] : model.findings) out["findings"].push_back({{"kind", kind}, {"message", message}});
   for (const ClassId id : schema.classes) out["classes"].push_back(schema.name_of(id));
   add_intake(out, model.intake.value_or(IntakeView{}));
   for (const VersionView& version : model.versions) out["versions"].push_back(version_json(schema, version, brief));

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lib/engine/intake.hpp"
+#include "lib/evaluate/intake.hpp"
 #include "lib/report/for_each.hpp"
 #include "lib/report/period_row.hpp"
 

@@ -3,8 +3,10 @@
 #include <prometheus/metric_family.h>
 #include <prometheus/text_serializer.h>
 
+#include <bitset>
+
 #include "lib/base/text.hpp"
-#include "lib/engine/segments.hpp"
+#include "lib/evaluate/segments.hpp"
 #include "lib/report/figures.hpp"
 
 namespace recalld {
@@ -123,12 +125,14 @@ void add_cells(Families& families, std::string_view name, std::string_view help,
                const Schema& schema, const Confusion& confusion) {
   const bool in_full = schema.classes.size() <= most_classes_in_full;
   std::map<std::pair<ClassId, ClassId>, Sum> cells;
+  std::bitset<no_class + 1> listed;
   for (const ClassId actual : schema.classes) {
+    listed[actual] = true;
     for (const ClassId predicted : in_full ? std::span{schema.classes} : std::span<const ClassId>{})
       cells[{actual, predicted}];
   }
   confusion.for_each([&](Confusion::Place place, const Confusion::Cell& cell) {
-    if (place.predicted != no_class)
+    if (listed.test(place.actual) && listed.test(place.predicted))
       cells[{place.actual, in_full || place.actual == place.predicted ? place.predicted : no_class}] += cell.weight;
   });
   for (const auto& [place, weight] : cells) {
@@ -154,7 +158,7 @@ void add_drop_test(Families& families, const Labels& labels, const DropTestView&
 
 void add_version(Families& families, const Schema& schema, const VersionView& version) {
   const Labels labels = labels_of(schema, version);
-  for (const auto& test : version.yardsticks.drop_tests)
+  for (const auto& test : version.baselines.drop_tests)
     add_drop_test(families, with(labels, {{"class", schema.name_of(test.id)}}), test);
 
   const Counters& counters = *version.counters;
@@ -240,6 +244,10 @@ std::string render_prometheus(const View& view, const std::vector<ProcessSample>
   Families families;
   for (const ModelView& model : view.models) {
     for (const VersionView& version : model.versions) add_version(families, *model.schema, version);
+    for (const Finding& finding : model.findings) {
+      families.add("recalld_finding", "1 while there is that reason to doubt the model's figures.",
+                   {{"model", model.schema->model}, {"kind", finding.kind}}, 1);
+    }
     if (model.intake) add_intake(families, {{"model", model.schema->model}}, *model.intake);
   }
   add_pipeline(families, view);

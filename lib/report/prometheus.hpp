@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lib/engine/view.hpp"
+#include "lib/evaluate/view.hpp"
 #include "lib/report/for_each.hpp"
 #include "lib/report/process_sample.hpp"
 

@@ -162,7 +162,7 @@ std::string version_text(const Schema& schema, const VersionView& version, std::
   std::string text = fmt::format(
       "Model {}{}: {} examples, {}\n", shown_name(schema.model),
       version.name.empty() ? "" : ", version " + shown_name(version.name), count_cell(figures.get("window_examples")),
-      schema.binary() ? "positive class " + shown_name(schema.name_of(schema.positive))
+      schema.binary() ? "positive class " + shown_name(schema.name_of(schema.task.positive))
                       : fmt::format("macro averages over {} classes", schema.classes.size()));
   for (const Rows& rows : {headline_rows(figures, version.against), confusion_rows(figures, schema),
                            class_rows(figures, schema), segment_rows(figures)}) {
@@ -177,8 +177,8 @@ std::string intake_text(const ModelView& model, const IntakeView& intake) {
       "Rows of {}: {} predictions, {} outcomes, {} with both\n"
       "  {} matched, {} defaulted, {} corrected, {} duplicate; unmatched: {} predictions, {} outcomes\n\n",
       shown_name(model.schema->model), intake.events[0], intake.events[1], intake.events[2], join[JoinResult::matched],
-      join[JoinResult::defaulted], join[JoinResult::corrected], join[JoinResult::duplicate], join[JoinResult::expired],
-      join[JoinResult::orphaned]);
+      join[JoinResult::defaulted], join[JoinResult::corrected] + join[JoinResult::superseded],
+      join[JoinResult::duplicate], join[JoinResult::expired], join[JoinResult::orphaned]);
 }
 
 }  // namespace

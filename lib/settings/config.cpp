@@ -13,8 +13,8 @@ void read_fields(const Entry& entry, Mapping& mapping) {
   for (std::size_t index = 0; index < field_names.size(); ++index) {
     readers.emplace_back(field_names[index], [&mapping, field = static_cast<Field>(index)](const Entry& value) {
       auto paths = value.names();
-      if (paths.size() > 1 && field != Field::scores && field != Field::actual) {
-        value.expected("one path or column, or null; only scores and actual take a list");
+      if (paths.size() > 1 && field != Field::id && field != Field::scores && field != Field::actual) {
+        value.expected("one path or column, or null; only id, scores and actual take a list");
       }
       mapping.fields[field] = std::move(paths);
     });

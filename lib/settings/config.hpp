@@ -27,7 +27,8 @@ inline constexpr std::array<std::string_view, 13> field_names{"model",   "id",  
 
 /// How to read one input's events.
 struct Mapping {
-  /// Where a field is found: nowhere, at one path, or in one column per class. A field left out has its own name.
+  /// Where a field is found: nowhere, at one path, or in several: a column per class, or the parts of an id. A field
+  /// left out has its own name.
   std::map<Field, std::vector<std::string>> fields;
   std::string model = "default";
   std::string time_format;

@@ -52,7 +52,8 @@ std::vector<std::pair<std::string, Entry>> Entry::members() const {
     std::string path = key_.empty() || is_flag() ? key_ + shown_name(key) : key_ + "." + shown_name(key);
     if (is_flag()) std::ranges::replace(path, '_', '-');
     Entry value{member.second, file_, path, is_flag() ? 0 : member.first.Mark().line + 1};
-    if (key.empty() || key.size() > longest_name) value.fail("a key must be text of 1 to 255 bytes");
+    // An escape such as \_ gives bytes that are not UTF-8.
+    if (key.empty() || key.size() > longest_name || !is_utf8(key)) value.fail("a key must be text of 1 to 255 bytes");
     if (!seen.insert(key).second) value.fail("the key is given twice; keep one");
     members.emplace_back(key, std::move(value));
   }

@@ -51,6 +51,13 @@ std::map<std::string, double> read_baselines(const Entry& entry) {
   return baselines;
 }
 
+std::map<std::string, std::string> read_aliases(const Entry& entry) {
+  std::map<std::string, std::string> aliases;
+  for (const auto& [name, value] : entry.members())
+    aliases[std::string{class_name(name)}] = std::string{class_name(value.name())};
+  return aliases;
+}
+
 Costs read_costs(const Entry& entry) {
   Costs costs;
   for (const auto& [actual, row] : entry.members()) {
@@ -69,6 +76,7 @@ void read_model(const Entry& entry, ModelSettings& settings) {
   entry.read({
       {"classes", [&](const Entry& value) { settings.classes = read_classes(value); }},
       {"positive", [&](const Entry& value) { settings.positive = read_class(value); }},
+      {"aliases", [&](const Entry& value) { settings.aliases = read_aliases(value); }},
       {"score_type",
        [&](const Entry& value) { settings.score_type = static_cast<ScoreType>(value.choice(score_type_names)); }},
       {"threshold", [&](const Entry& value) { settings.threshold = value.number(); }},
@@ -104,6 +112,7 @@ void check_model(const Entry& entry, const ModelSettings& settings) {
     fail(key, "found " + shown(name) + "; expected one of the classes " + shown_list(settings.classes));
   };
   check_class("positive", settings.positive);
+  for (const auto& [alias, name] : settings.aliases) check_class("aliases", name);
   check_class("default_actual", settings.default_actual);
   for (const auto& [name, baseline] : settings.recall_baseline) check_class("recall_baseline", name);
   for (const auto& [actual, row] : settings.costs) {

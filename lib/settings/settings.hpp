@@ -32,7 +32,11 @@ struct WindowSpec {
   std::int64_t size = 0;
 
   bool operator==(const WindowSpec&) const = default;
-  template <class Archive> void serialize(Archive& archive) { archive(name, kind, size); }
+  template <class Fields> void persist(Fields& fields) {
+    fields(1, name);
+    fields(2, kind);
+    fields(3, size);
+  }
 };
 
 /// Actual class, then predicted class, to the cost of one such example.
@@ -41,6 +45,8 @@ using Costs = std::map<std::string, std::map<std::string, double>>;
 struct ModelSettings {
   std::vector<std::string> classes;
   std::string positive;
+  /// From a name in the events to the class that it stands for.
+  std::map<std::string, std::string> aliases;
   ScoreType score_type = ScoreType::probability;
   std::optional<double> threshold;
   std::vector<WindowSpec> windows{{"5m", WindowSpec::Kind::time, 5 * minute},
@@ -67,11 +73,29 @@ struct ModelSettings {
   }
 
   bool operator==(const ModelSettings&) const = default;
-  template <class Archive> void serialize(Archive& archive) {
-    archive(classes, positive, score_type, threshold, windows, wait, settle, default_actual, segments, reference_path,
-            reference, recall_baseline, recall_tolerance, compare_to, costs, generation);
+  template <class Fields> void persist(Fields& fields) {
+    fields(1, classes);
+    fields(2, positive);
+    fields(3, score_type);
+    fields(4, threshold);
+    fields(5, windows);
+    fields(6, wait);
+    fields(7, settle);
+    fields(8, default_actual);
+    fields(9, segments);
+    fields(10, reference_path);
+    fields(11, reference);
+    fields(12, recall_baseline);
+    fields(13, recall_tolerance);
+    fields(14, compare_to);
+    fields(15, costs);
+    fields(16, generation);
+    fields(17, aliases);
   }
 };
+
+/// Enough for an id that is scored every hour for a year.
+inline constexpr std::uint64_t usual_predictions_per_id = 10'000;
 
 struct Limits {
   std::uint64_t join_memory = std::uint64_t{2} << 30;
@@ -81,7 +105,7 @@ struct Limits {
   std::uint64_t segment_names = 16;
   std::uint64_t segment_values = 100;
   std::uint64_t sources = 10000;
-  std::uint64_t predictions_per_id = 16;
+  std::uint64_t predictions_per_id = usual_predictions_per_id;
   std::uint64_t line_size = 1 << 20;
   std::uint64_t message_size = 16 << 20;
   std::uint64_t queue_size = 4 << 20;
@@ -92,9 +116,23 @@ struct Limits {
   Millis version_idle = hour;
 
   bool operator==(const Limits&) const = default;
-  template <class Archive> void serialize(Archive& archive) {
-    archive(join_memory, models, versions, classes, segment_names, segment_values, sources, predictions_per_id,
-            line_size, message_size, queue_size, queued_messages, log_size, connections, client_timeout, version_idle);
+  template <class Fields> void persist(Fields& fields) {
+    fields(1, join_memory);
+    fields(2, models);
+    fields(3, versions);
+    fields(4, classes);
+    fields(5, segment_names);
+    fields(6, segment_values);
+    fields(7, sources);
+    fields(8, predictions_per_id);
+    fields(9, line_size);
+    fields(10, message_size);
+    fields(11, queue_size);
+    fields(12, queued_messages);
+    fields(13, log_size);
+    fields(14, connections);
+    fields(15, client_timeout);
+    fields(16, version_idle);
   }
 };
 
@@ -102,7 +140,7 @@ struct Limits {
 inline constexpr std::uint64_t most_classes = 2000;
 inline constexpr std::uint64_t most_versions = 255;
 inline constexpr std::uint64_t most_segment_names = 60;
-inline constexpr std::uint64_t most_predictions_per_id = 64;
+inline constexpr std::uint64_t most_predictions_per_id = 50'000;
 inline constexpr Millis longest_wait = 900 * day;
 inline constexpr std::size_t longest_name = 255;
 
@@ -121,7 +159,11 @@ struct Settings {
   }
 
   bool operator==(const Settings&) const = default;
-  template <class Archive> void serialize(Archive& archive) { archive(defaults, models, limits); }
+  template <class Fields> void persist(Fields& fields) {
+    fields(1, defaults);
+    fields(2, models);
+    fields(3, limits);
+  }
   /// For settings that were loaded. Throws FormatError for values that an engine cannot run under.
   void check() const;
 };

@@ -32,13 +32,14 @@ class ClassHistograms {
     return read(whole);
   }
 
-  template <class Archive> void save(Archive& archive) const {
-    archive(size());
-    for (std::size_t id = 0; id < size(); ++id) with(id, [&](const Histogram& histogram) { archive(histogram); });
-  }
-  template <class Archive> void load(Archive& archive) {
-    *this = {};
-    archive(histograms_);
+  template <class Fields> void persist(Fields& fields) {
+    if constexpr (Fields::loading) {
+      fields(1, histograms_);
+    } else {
+      fields.objects(1, size(), [&](std::size_t id) {
+        with(id, [&](const Histogram& histogram) { const_cast<Histogram&>(histogram).persist(fields); });
+      });
+    }
   }
 
  private:

@@ -18,13 +18,17 @@ class Confusion {
     ClassId rival = 0;
 
     auto operator<=>(const Place&) const = default;
-    template <class Archive> void serialize(Archive& archive) { archive(actual, predicted, rival); }
+    template <class Fields> void persist(Fields& fields) {
+      fields(1, actual);
+      fields(2, predicted);
+      fields(3, rival);
+    }
   };
 
   struct Cell {
     Sum weight;
     /// Of the weights, for the effective sample size.
-    double squares = 0;
+    CompensatedSum squares;
     std::int64_t examples = 0;
 
     Cell& operator+=(const Cell& other) {
@@ -34,8 +38,15 @@ class Confusion {
       return *this;
     }
     /// A negative weight takes an example out.
-    static Cell of(double weight) { return {Sum{weight}, weight * std::abs(weight), weight < 0 ? -1 : 1}; }
-    template <class Archive> void serialize(Archive& archive) { archive(weight, squares, examples); }
+    static Cell of(double weight, double square_factor = 1) {
+      return {Sum{weight}, CompensatedSum{weight * std::abs(weight) * square_factor}, weight < 0 ? -1 : 1};
+    }
+
+    template <class Fields> void persist(Fields& fields) {
+      fields(1, weight);
+      fields(2, squares);
+      fields(3, examples);
+    }
   };
 
   [[gnu::always_inline]] void add(Place place, const Cell& cell) {
@@ -61,16 +72,14 @@ class Confusion {
     return total;
   }
 
-  template <class Archive> void save(Archive& archive) const {
+  template <class Fields> void persist(Fields& fields) {
     std::vector<std::pair<Place, Cell>> cells;
     for_each([&](Place place, const Cell& cell) { cells.emplace_back(place, cell); });
-    archive(cells);
-  }
-  template <class Archive> void load(Archive& archive) {
-    std::vector<std::pair<Place, Cell>> cells;
-    archive(cells);
-    *this = {};
-    for (const auto& [place, cell] : cells) add(place, cell);
+    fields(1, cells);
+    if constexpr (Fields::loading) {
+      *this = {};
+      for (const auto& [place, cell] : cells) add(place, cell);
+    }
   }
 
  private:

@@ -39,16 +39,19 @@ Decisions::Decisions(const Confusion& confusion, std::span<const ClassId> classe
     Cell actual;
     Cell predicted;
     Sum hits;
+    bool listed = false;
   };
   std::vector<Margins> margins(classes.empty() ? 0 : std::ranges::max(classes) + std::size_t{1});
+  for (const ClassId id : classes) margins[id].listed = true;
+  const auto is_listed = [&](ClassId id) { return id < margins.size() && margins[id].listed; };
   Cell all;
   Cell decided;
   Sum hits;
   confusion.for_each([&](Confusion::Place place, const Cell& cell) {
     all += cell;
-    if (place.actual >= margins.size()) return;
+    if (!is_listed(place.actual)) return;
     margins[place.actual].support += cell;
-    if (place.predicted >= margins.size()) return;
+    if (!is_listed(place.predicted)) return;
     decided += cell;
     margins[place.actual].actual += cell;
     margins[place.predicted].predicted += cell;
@@ -70,9 +73,19 @@ Decisions::Decisions(const Confusion& confusion, std::span<const ClassId> classe
   }
 }
 
-Share Decisions::caught(ClassId positive) const {
-  if (positive == no_class) return accuracy;
-  const auto found = std::ranges::find(by_class, positive, &ClassDecisions::id);
+Decisions Decisions::of(const Confusion& confusion, std::span<const ClassId> classes, Task task) {
+  if (!task.is_binary()) return {confusion, classes};
+  const ClassId rest = task.positive == 0 ? 1 : 0;
+  const auto side = [&](ClassId id) { return id == task.positive || id == no_class ? id : rest; };
+  Confusion sides;
+  confusion.for_each(
+      [&](Confusion::Place place, const Cell& cell) { sides.add({side(place.actual), side(place.predicted)}, cell); });
+  return {sides, std::array{rest, task.positive}};
+}
+
+Share Decisions::caught(Task task) const {
+  if (!task.is_binary()) return accuracy;
+  const auto found = std::ranges::find(by_class, task.positive, &ClassDecisions::id);
   return found == by_class.end() ? Share{} : found->recall;
 }
 

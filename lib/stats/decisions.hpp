@@ -10,7 +10,9 @@ namespace recalld {
 /// Kish's effective sample size.
 inline double effective_size(const Confusion::Cell& cell) {
   const double weight = cell.weight.value();
-  return cell.squares > 0 ? std::min(weight * weight / cell.squares, static_cast<double>(cell.examples)) : 0;
+  const double squares = cell.squares.value();
+  const auto examples = static_cast<double>(cell.examples);
+  return squares > 0 ? std::min(weight * weight / squares, examples) : examples;
 }
 
 /// Some weight out of more.
@@ -43,7 +45,10 @@ struct ClassDecisions {
 };
 
 struct Decisions {
+  /// Examples of other classes count only in `examples`.
   Decisions(const Confusion& confusion, std::span<const ClassId> classes);
+  /// As the headline has them: in a binary task, all classes but the positive one are one.
+  static Decisions of(const Confusion& confusion, std::span<const ClassId> classes, Task task);
   /// For every id up to the highest that it holds.
   explicit Decisions(const Confusion& confusion);
 
@@ -52,29 +57,29 @@ struct Decisions {
   /// In the order given.
   std::vector<ClassDecisions> by_class;
 
-  /// The positive class's figure; with no positive class, the macro average.
-  template <class Get> [[nodiscard]] Figure headline(ClassId positive, const Get& get) const {
+  /// The positive class's figure, or the macro average.
+  template <class Get> [[nodiscard]] Figure headline(Task task, const Get& get) const {
     Average average;
     for (const auto& one : by_class) {
-      if (positive == no_class || one.id == positive) average.add(get(one));
+      if (task.covers(one.id)) average.add(get(one));
     }
     return average.value();
   }
-  [[nodiscard]] Figure recall(ClassId positive) const {
-    return headline(positive, [](const auto& one) { return one.recall.value(); });
+  [[nodiscard]] Figure recall(Task task) const {
+    return headline(task, [](const auto& one) { return one.recall.value(); });
   }
-  [[nodiscard]] Figure precision(ClassId positive) const {
-    return headline(positive, [](const auto& one) { return one.precision.value(); });
+  [[nodiscard]] Figure precision(Task task) const {
+    return headline(task, [](const auto& one) { return one.precision.value(); });
   }
-  [[nodiscard]] Figure f1(ClassId positive) const {
-    return headline(positive, [](const auto& one) { return one.f1(); });
+  [[nodiscard]] Figure f1(Task task) const {
+    return headline(task, [](const auto& one) { return one.f1(); });
   }
-  [[nodiscard]] const ClassDecisions& of(ClassId id) const {
+  [[nodiscard]] const ClassDecisions& operator[](ClassId id) const {
     return *std::ranges::find(by_class, id, &ClassDecisions::id);
   }
 
-  /// The positive class's recall; with no positive class, the share of right decisions.
-  [[nodiscard]] Share caught(ClassId positive) const;
+  /// The positive class's recall, or in a multiclass task the share of right decisions.
+  [[nodiscard]] Share caught(Task task) const;
   [[nodiscard]] Figure majority_accuracy() const;
   [[nodiscard]] Figure mcc() const;
   [[nodiscard]] Figure kappa() const;

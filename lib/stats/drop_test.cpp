@@ -52,7 +52,7 @@ void DropTest::accept() {
   drops_ = drops;
 }
 
-void Trail::add(bool hit) {
+void HitHistory::add(bool hit) {
   const std::size_t at = positives++ % kept;
   if (at / 8 >= bits.size()) bits.resize((at / 8) + 1);
   bits[at / 8] =
@@ -60,7 +60,7 @@ void Trail::add(bool hit) {
   hits += hit ? 1 : 0;
 }
 
-std::vector<bool> Trail::after(const Trail& earlier) const {
+std::vector<bool> HitHistory::after(const HitHistory& earlier) const {
   constexpr std::uint64_t most = 1'000'000;
   const std::uint64_t count = positives - earlier.positives;
   const std::uint64_t exact = std::min<std::uint64_t>({count, kept, bits.size() * 8});

@@ -40,8 +40,16 @@ class DropTest {
   }
   [[nodiscard]] std::uint64_t drops() const { return drops_; }
 
-  template <class Archive> void serialize(Archive& archive) {
-    archive(learned_, hits_, positives_, evidence_, raised_, since_, hits_since_, positives_since_, drops_);
+  template <class Fields> void persist(Fields& fields) {
+    fields(1, learned_);
+    fields(2, hits_);
+    fields(3, positives_);
+    fields(4, evidence_);
+    fields(5, raised_);
+    fields(6, since_);
+    fields(7, hits_since_);
+    fields(8, positives_since_);
+    fields(9, drops_);
   }
 
  private:
@@ -62,7 +70,7 @@ class DropTest {
 };
 
 /// The hits and misses that a test has seen, so that another process can test several shards' together.
-struct Trail {
+struct HitHistory {
   static constexpr std::size_t kept = 16384;
 
   std::uint64_t hits = 0;
@@ -72,9 +80,13 @@ struct Trail {
 
   void add(bool hit);
   /// The hits and misses since it stood at `earlier`. Those no longer kept are spread evenly.
-  [[nodiscard]] std::vector<bool> after(const Trail& earlier) const;
+  [[nodiscard]] std::vector<bool> after(const HitHistory& earlier) const;
 
-  template <class Archive> void serialize(Archive& archive) { archive(hits, positives, bits); }
+  template <class Fields> void persist(Fields& fields) {
+    fields(1, hits);
+    fields(2, positives);
+    fields.rows(3, bits);
+  }
 };
 
 }  // namespace recalld

@@ -135,7 +135,7 @@ double stability_index(const Reference::Scores& normal, const Ranking& current) 
 }  // namespace
 
 Estimates estimate(const Reference& reference, const Summary& predictions, std::span<const ClassId> classes,
-                   ClassId positive) {
+                   Task task) {
   const double size = effective_size(predictions.overall.confusion.total());
   if (size <= 0) return {};
   bool decided = true;
@@ -147,20 +147,20 @@ Estimates estimate(const Reference& reference, const Summary& predictions, std::
   Guesses precision;
   // A case is flagged for one class only, but its label moves these for all. The rows of a one-hot label's covariance
   // sum to 0, so it is at most twice its diagonal.
-  Guesses recall{positive == no_class ? 2.0 : 1.0};
+  Guesses recall{task.is_binary() ? 1.0 : 2.0};
   Guesses f1 = recall;
   Guesses auc = recall;
   for (const ClassId id : classes) {
-    const Reference::Scores* normal = reference.scores(id, positive);
-    if (normal == nullptr || (positive != no_class && id != positive)) continue;
-    const Ranking current = predictions.ranking(id, positive);
+    const Reference::Scores* normal = reference.scores(id, task);
+    if (normal == nullptr || !task.covers(id)) continue;
+    const Ranking current = predictions.ranking(id, task);
     if (current.slices.empty()) continue;
     stability.add(stability_index(*normal, current));
     if (!reference.labelled()) continue;
     const Expectation expected{normal->map, current, size};
     auc.add(expected.auc());
     if (!decided) continue;
-    accuracy.add(expected.accuracy(positive != no_class));
+    accuracy.add(expected.accuracy(task.is_binary()));
     precision.add(expected.precision());
     recall.add(expected.recall());
     f1.add(expected.f1());

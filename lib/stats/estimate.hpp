@@ -20,7 +20,6 @@ struct Estimates {
 
 /// What the `predictions` would score if scores mean what they did for the examples of `reference`. The intervals
 /// cover both the chance in the labels to come and the uncertainty of the reference.
-Estimates estimate(const Reference& reference, const Summary& predictions, std::span<const ClassId> classes,
-                   ClassId positive);
+Estimates estimate(const Reference& reference, const Summary& predictions, std::span<const ClassId> classes, Task task);
 
 }  // namespace recalld

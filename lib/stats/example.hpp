@@ -27,6 +27,31 @@ enum class Measure : std::uint8_t {
   binary_confidence,
 };
 
+/// What a model's headline figures are about.
+struct Task {
+  enum class Kind : std::uint8_t {
+    /// The positive class against all the rest.
+    binary,
+    /// Every class, averaged.
+    multiclass,
+  };
+
+  Kind kind = Kind::multiclass;
+  /// `no_class` unless it is binary.
+  ClassId positive = no_class;
+
+  static Task binary(ClassId positive) { return {Kind::binary, positive}; }
+  [[nodiscard]] bool is_binary() const { return kind == Kind::binary; }
+  /// Whether the headline figures and the drop tests take in this class.
+  [[nodiscard]] bool covers(ClassId id) const { return !is_binary() || id == positive; }
+
+  bool operator==(const Task&) const = default;
+  template <class Fields> void persist(Fields& fields) {
+    fields(1, kind);
+    fields(2, positive);
+  }
+};
+
 /// The parts of an example that have a fixed size.
 struct ExampleCore {
   std::uint64_t key = 0;
@@ -38,10 +63,18 @@ struct ExampleCore {
   ClassId predicted = no_class;
   /// For a pair: what the other version predicted.
   ClassId rival = 0;
+  /// The class that a score is for.
   ClassId positive = no_class;
   Measure measure = Measure::none;
   ScoreType score_type = ScoreType::probability;
+  /// Its number among one version's predictions that share an outcome. Together they are one case.
+  std::uint16_t repeat = 1;
+  /// The low bits of the time that its prediction stated, which tell an id's equal predictions apart.
+  std::uint32_t stamp = 0;
 
+  /// What it adds to the sum of squared weights, over its own weight squared. The first n odd numbers sum to n², so n
+  /// repeats widen an interval as one case of n times the weight would.
+  [[nodiscard]] double square_factor() const { return (2 * repeat) - 1; }
   [[nodiscard]] bool has_score() const { return measure == Measure::score || measure == Measure::binary_confidence; }
   /// On the model's own scale.
   [[nodiscard]] double score() const {
@@ -51,8 +84,19 @@ struct ExampleCore {
                                           : probability;
   }
 
-  template <class Archive> void serialize(Archive& archive) {
-    archive(key, weight, value, loss_difference, actual, predicted, rival, positive, measure, score_type);
+  template <class Fields> void persist(Fields& fields) {
+    fields(1, key);
+    fields(2, weight);
+    fields(3, value);
+    fields(4, loss_difference);
+    fields(5, actual);
+    fields(6, predicted);
+    fields(7, rival);
+    fields(8, positive);
+    fields(9, measure);
+    fields(10, score_type);
+    if (Fields::loading || repeat != 1) fields(11, repeat);
+    fields.unless_zero(12, stamp);
   }
 };
 
@@ -66,6 +110,10 @@ struct Example : ExampleCore {
   std::span<const double> scores;
   std::span<const SegmentId> segments;
 };
+
+inline bool same_number(double first, double second) {
+  return first == second || (std::isnan(first) && std::isnan(second));
+}
 
 inline double to_probability(double score, ScoreType type) {
   return type == ScoreType::logit ? 1 / (1 + std::exp(-score)) : score;

@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "lib/base/prefetch.hpp"
+#include "lib/persist/byte_io.hpp"
 
 namespace recalld {
 namespace {
@@ -113,7 +114,8 @@ std::vector<Bin> united(const std::vector<Bin>& first, const std::vector<Bin>& s
 // holds it too.
 void take_out(std::vector<Bin>& bins, std::uint64_t key, bool positive, double left) {
   const auto after = [&](std::uint64_t low) { return std::ranges::upper_bound(bins, low, {}, &Bin::low); };
-  const double rounding = left * 1e-9;
+  // Wide enough for the rounding of many small weights, but a very large one must not take small ones with it.
+  const double rounding = std::max(std::min(left, 1.0) * 1e-9, left * 1e-14);
   for (auto end = after(key); end != bins.begin() && left > rounding;) {
     Bin& bin = *--end;
     if (bin.holds(key)) {
@@ -255,6 +257,36 @@ void Histogram::merge(const Histogram& other, std::size_t budget) {
 void Histogram::freeze(std::size_t budget) {
   compact(budget);
   for (Bin& bin : bins_) bin.room = 0;
+}
+
+std::string Histogram::packed_bins() const {
+  std::string bytes;
+  ByteWriter out{bytes};
+  out.varint(bins_.size());
+  std::uint64_t previous = 0;
+  for (const Bin& bin : bins_) {
+    out.varint(bin.bits);
+    out.varint((bin.low >> bin.bits) - (std::exchange(previous, bin.low) >> bin.bits));
+    out.real(bin.positives);
+    out.real(bin.negatives);
+    out.real(bin.room);
+  }
+  return bytes;
+}
+
+void Histogram::unpack_bins(std::string_view bytes) {
+  require(sifted_ <= pending_.size(), "a histogram's counts disagree");
+  ByteReader in{bytes};
+  bins_.resize(in.length());
+  lows_.clear();
+  std::uint64_t previous = 0;
+  for (Bin& bin : bins_) {
+    const std::uint64_t bits = in.varint();
+    require(bits < 64, "a histogram's bin is too wide");
+    bin = {(in.varint() + (previous >> bits)) << bits, in.real<double>(), in.real<double>(), in.real<float>(),
+           static_cast<std::uint8_t>(bits)};
+    require(bin.low >= std::exchange(previous, bin.low), "a histogram's bins are out of order");
+  }
 }
 
 const std::vector<Bin>& Histogram::bins(std::vector<Bin>& scratch) const {

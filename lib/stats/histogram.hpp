@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstdint>
+#include <string>
 #include <vector>
 
 #include "lib/base/bytes.hpp"
@@ -60,27 +61,17 @@ class Histogram {
   }
   static double score_of(std::uint64_t key);
 
-  template <class Archive> void save(Archive& archive) const {
-    archive(positives_, negatives_, share_, pending_, sifted_, bins_.size());
-    std::uint64_t previous = 0;
-    for (const Bin& bin : bins_) {
-      archive(bin.bits, (bin.low >> bin.bits) - (previous >> bin.bits), bin.positives, bin.negatives, bin.room);
-      previous = bin.low;
-    }
-  }
-  template <class Archive> void load(Archive& archive) {
-    archive(positives_, negatives_, share_, pending_, sifted_);
-    if (sifted_ > pending_.size()) throw FormatError("a histogram's counts disagree");
-    bins_.resize(archive.length());
-    std::uint64_t previous = 0;
-    for (Bin& bin : bins_) {
-      archive(bin.bits, bin.low, bin.positives, bin.negatives, bin.room);
-      if (bin.bits > 63) throw FormatError("a histogram's bin is too wide");
-      bin.low = (bin.low + (previous >> bin.bits)) << bin.bits;
-      if (bin.low < previous) throw FormatError("a histogram's bins are out of order");
-      previous = bin.low;
-    }
-    lows_.clear();
+  [[nodiscard]] bool is_zero() const { return empty() && positives_ == 0 && negatives_ == 0 && share_ == 0; }
+
+  template <class Fields> void persist(Fields& fields) {
+    fields(1, positives_);
+    fields(2, negatives_);
+    fields(3, share_);
+    fields.rows(4, pending_);
+    fields(5, sifted_);
+    std::string bins = Fields::loading ? "" : packed_bins();
+    fields(6, bins);
+    if constexpr (Fields::loading) unpack_bins(bins);
   }
 
  private:
@@ -92,7 +83,12 @@ class Histogram {
     /// A product, since a branch on the class would often be guessed wrong.
     [[nodiscard]] double positives() const { return weight * static_cast<int>(positive); }
 
-    template <class Archive> void serialize(Archive& archive) { archive(key, weight, positive); }
+    static constexpr std::size_t row_bytes = 17;
+    template <class Bits> void code(Bits& bits) {
+      key = bits(key);
+      weight = bits(weight);
+      positive = bits(positive);
+    }
   };
 
   static constexpr std::uint64_t sign_bit = std::uint64_t{1} << 63;
@@ -108,6 +104,10 @@ class Histogram {
   void compact(std::size_t budget);
   [[nodiscard]] std::vector<Bin> with_pending() const;
   void coarsen(std::size_t budget);
+
+  [[nodiscard]] std::string packed_bins() const;
+  /// Throws FormatError.
+  void unpack_bins(std::string_view bytes);
 
   std::vector<Bin> bins_;
   /// The bins' starts again, dense for searching. Made when first needed.

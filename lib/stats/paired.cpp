@@ -11,16 +11,15 @@ using Cell = Confusion::Cell;
 /// One version's recall or precision, and how far a unit of weight in each cell moves it.
 class Side {
  public:
-  Side(const Confusion& pairs, ClassId Place::* decision, bool of_recall, std::span<const ClassId> classes,
-       ClassId positive)
+  Side(const Confusion& pairs, ClassId Place::* decision, bool of_recall, std::span<const ClassId> classes, Task task)
       : decision_(decision), of_recall_(of_recall) {
     Confusion own;
     pairs.for_each([&](Place place, const Cell& cell) { own.add({place.actual, place.*decision}, cell); });
-    const Decisions decisions{own, classes};
-    value_ = of_recall ? decisions.recall(positive) : decisions.precision(positive);
+    const auto decisions = Decisions::of(own, classes, task);
+    value_ = of_recall ? decisions.recall(task) : decisions.precision(task);
     for (const auto& one : decisions.by_class) {
       const Share& share = of_recall ? one.recall : one.precision;
-      if (share.whole > 0 && (positive == no_class || one.id == positive)) shares_[one.id] = share;
+      if (share.whole > 0 && task.covers(one.id)) shares_[one.id] = share;
     }
   }
 
@@ -42,22 +41,22 @@ class Side {
 };
 
 std::optional<Interval> difference(const Confusion& pairs, bool of_recall, std::span<const ClassId> classes,
-                                   ClassId positive) {
-  const Side own{pairs, &Place::predicted, of_recall, classes, positive};
-  const Side rival{pairs, &Place::rival, of_recall, classes, positive};
+                                   Task task) {
+  const Side own{pairs, &Place::predicted, of_recall, classes, task};
+  const Side rival{pairs, &Place::rival, of_recall, classes, task};
   const Figure first = own.value();
   const Figure second = rival.value();
   if (!first || !second) return std::nullopt;
   double variance = 0;
   pairs.for_each([&](Place place, const Cell& cell) {
-    variance += cell.squares * std::pow(own.effect(place) - rival.effect(place), 2);
+    variance += cell.squares.value() * std::pow(own.effect(place) - rival.effect(place), 2);
   });
   return normal(*first - *second, variance, -1, 1);
 }
 
 }  // namespace
 
-Comparison::Comparison(const Summary& pairs, std::span<const ClassId> classes, ClassId positive) {
+Comparison::Comparison(const Summary& pairs, std::span<const ClassId> classes, Task task) {
   const Confusion& confusion = pairs.overall.confusion;
   Sum differing;
   Sum decided;
@@ -67,12 +66,13 @@ Comparison::Comparison(const Summary& pairs, std::span<const ClassId> classes, C
     if (place.predicted != place.rival) differing += cell.weight;
   });
   disagreement = ratio(differing.value(), decided.value());
-  recall = difference(confusion, true, classes, positive);
-  precision = difference(confusion, false, classes, positive);
+  recall = difference(confusion, true, classes, task);
+  precision = difference(confusion, false, classes, task);
 
   const double weight = pairs.overall.scored.value();
   if (const Figure mean = ratio(pairs.overall.log_loss.value(), weight)) {
-    const auto& [squares, first, second] = pairs.loss_moments;
+    const auto [squares, first, second] =
+        std::array{pairs.loss_moments[0].value(), pairs.loss_moments[1].value(), pairs.loss_moments[2].value()};
     log_loss = normal(*mean, (second - (2 * *mean * first) + (*mean * *mean * squares)) / (weight * weight), -40, 40);
   }
 }

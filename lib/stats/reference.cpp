@@ -16,7 +16,7 @@ Reference::Scores::Scores(const Ranking& ranking, double size) : map(ranking, si
   for (const Slice& part : ranking.between(edges)) shares.push_back(part.weight() / total);
 }
 
-const Reference::Scores* Reference::scores(ClassId id, ClassId positive) const {
+const Reference::Scores* Reference::scores(ClassId id, Task task) const {
   std::call_once(prepared_, [this] {
     const double size = effective_size(summary_->overall.confusion.total());
     const auto prepare = [size](const Ranking& ranking) {
@@ -24,10 +24,10 @@ const Reference::Scores* Reference::scores(ClassId id, ClassId positive) const {
     };
     binary_ = prepare(Ranking{summary_->overall.histogram});
     while (by_class_.size() < summary_->class_histograms.size())
-      by_class_.push_back(prepare(summary_->ranking(static_cast<ClassId>(by_class_.size()), no_class)));
+      by_class_.push_back(prepare(summary_->ranking(static_cast<ClassId>(by_class_.size()), {})));
   });
-  if (positive == no_class && id >= by_class_.size()) return nullptr;
-  const auto& found = positive == no_class ? by_class_[id] : binary_;
+  if (!task.is_binary() && id >= by_class_.size()) return nullptr;
+  const auto& found = task.is_binary() ? binary_ : by_class_[id];
   return found ? &*found : nullptr;
 }
 

@@ -34,8 +34,8 @@ class Reference {
   [[nodiscard]] const Summary& summary() const { return *summary_; }
   [[nodiscard]] Source source() const { return source_; }
   [[nodiscard]] bool labelled() const { return source_ != Source::first_predictions; }
-  /// Those of the positive class, or with none, of the class `id`. Null if there are none.
-  [[nodiscard]] const Scores* scores(ClassId id, ClassId positive) const;
+  /// Those of a binary task's positive class, or else of the class `id`. Null if there are none.
+  [[nodiscard]] const Scores* scores(ClassId id, Task task) const;
 
  private:
   std::shared_ptr<const Summary> summary_;

@@ -1,6 +1,7 @@
 #include "lib/stats/summary.hpp"
 
-#include "lib/base/archive.hpp"
+#include "lib/persist/field_reader.hpp"
+#include "lib/persist/field_writer.hpp"
 
 namespace recalld {
 namespace {
@@ -45,12 +46,13 @@ template <class Item> Item& grown(std::vector<Item>& items, std::size_t index) {
 
 void add_pair(Summary& summary, const Example& pair, double sign) {
   const double weight = sign * pair.weight;
-  summary.overall.confusion.add({pair.actual, pair.predicted, pair.rival}, Confusion::Cell::of(weight));
+  summary.overall.confusion.add({pair.actual, pair.predicted, pair.rival},
+                                Confusion::Cell::of(weight, pair.square_factor()));
   if (std::isnan(pair.loss_difference)) return;
   summary.overall.scored += Sum{weight};
   summary.overall.log_loss += Sum{weight * pair.loss_difference};
-  double term = weight * pair.weight;
-  for (double& moment : summary.loss_moments) moment += std::exchange(term, term * pair.loss_difference);
+  double term = weight * pair.weight * pair.square_factor();
+  for (auto& moment : summary.loss_moments) moment += CompensatedSum{std::exchange(term, term * pair.loss_difference)};
 }
 
 /// Adds an example's Brier score and calibration.
@@ -105,7 +107,7 @@ void Summary::add(const Example& example, Subject subject, double sign) {
   const bool labelled = subject == Subject::examples;
   const ClassId actual = labelled ? example.actual : example.predicted;
   const double weight = sign * example.weight;
-  const auto cell = Confusion::Cell::of(weight);
+  const auto cell = Confusion::Cell::of(weight, example.square_factor());
   const double loss = labelled ? log_loss(example) : std::numeric_limits<double>::quiet_NaN();
   const Sum loss_sum = std::isnan(loss) ? Sum{} : Sum{weight * loss};
 
@@ -144,9 +146,9 @@ void Summary::merge(const Summary& other, double detail, const Renumbering* renu
   for (std::size_t power = 0; power < loss_moments.size(); ++power) loss_moments[power] += other.loss_moments[power];
 }
 
-Ranking Summary::ranking(ClassId id, ClassId positive) const {
+Ranking Summary::ranking(ClassId id, Task task) const {
   const auto rank = [](const Histogram& histogram) { return Ranking{histogram}; };
-  return positive == no_class ? class_histograms.with(id, rank) : rank(overall.histogram);
+  return task.is_binary() ? rank(overall.histogram) : class_histograms.with(id, rank);
 }
 
 std::string Summary::pack(double detail) const {

@@ -26,7 +26,12 @@ struct Tally {
   Sum scored;
   Sum log_loss;
 
-  template <class Archive> void serialize(Archive& archive) { archive(confusion, histogram, scored, log_loss); }
+  template <class Fields> void persist(Fields& fields) {
+    fields(1, confusion);
+    fields(2, histogram);
+    fields(3, scored);
+    fields(4, log_loss);
+  }
 };
 
 struct CalibrationBin {
@@ -34,7 +39,11 @@ struct CalibrationBin {
   Sum probability;
   Sum hits;
 
-  template <class Archive> void serialize(Archive& archive) { archive(weight, probability, hits); }
+  template <class Fields> void persist(Fields& fields) {
+    fields(1, weight);
+    fields(2, probability);
+    fields(3, hits);
+  }
 };
 using Calibration = std::array<CalibrationBin, 10>;
 
@@ -70,21 +79,27 @@ struct Summary {
   Calibration positive_calibration;
   Calibration top_calibration;
   /// For pairs, whose `log_loss` sums differences d: the sums of w², w²d and w²d².
-  std::array<double, 3> loss_moments{};
+  std::array<CompensatedSum, 3> loss_moments{};
 
   /// With `sign` -1, takes the example out.
   void add(const Example& example, Subject subject, double sign = 1);
   void merge(const Summary& other, double detail = bins::usual, const Renumbering* renumbering = nullptr);
 
-  /// The scores of the positive class, or with none, of the class `id` against the rest.
-  [[nodiscard]] Ranking ranking(ClassId id, ClassId positive) const;
+  /// The scores of a binary task's positive class, or else of the class `id` against the rest.
+  [[nodiscard]] Ranking ranking(ClassId id, Task task) const;
 
   [[nodiscard]] std::string pack(double detail) const;
   /// Throws FormatError.
   static Summary unpack(std::string_view bytes);
 
-  template <class Archive> void serialize(Archive& archive) {
-    archive(overall, segments, class_histograms, brier, positive_calibration, top_calibration, loss_moments);
+  template <class Fields> void persist(Fields& fields) {
+    fields(1, overall);
+    fields(2, segments);
+    fields(3, class_histograms);
+    fields(4, brier);
+    fields(5, positive_calibration);
+    fields(6, top_calibration);
+    fields(7, loss_moments);
   }
 };
 
@@ -98,7 +113,12 @@ struct NamedSummary {
   [[nodiscard]] std::string pack() const;
   static NamedSummary unpack(std::string_view bytes);
 
-  template <class Archive> void serialize(Archive& archive) { archive(classes, segments, positive, packed); }
+  template <class Fields> void persist(Fields& fields) {
+    fields(1, classes);
+    fields(2, segments);
+    fields(3, positive);
+    fields(4, packed);
+  }
 };
 
 }  // namespace recalld

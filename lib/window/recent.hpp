@@ -9,51 +9,58 @@ namespace recalld {
 /// The last examples themselves, for count windows. An example's way out can then leave no rounding behind.
 class Recent {
  public:
-  /// The low bits of a slot's number, which is all that the join has room to remember.
-  using Hint = std::uint16_t;
-  static constexpr std::size_t hints = 512;
-
   void set_capacity(std::size_t capacity) { capacity_ = capacity; }
   [[nodiscard]] std::size_t capacity() const { return capacity_; }
 
-  Hint add(const Example& example);
-  /// Does nothing if the example has left already.
-  void remove(const Example& example, std::optional<Hint> hint);
+  void add(const Example& example);
+  // These do nothing if the old example has left already.
+  void remove(const ExampleCore& old);
+  void replace(const ExampleCore& old, const ExampleCore& example);
+
   void add_newest(std::size_t count, Subject subject, bool scores, Summary& summary) const;
 
-  template <class Archive> void save(Archive& archive) const {
-    archive(slots_.size());
-    for (std::size_t number = 0; number < slots_.size(); ++number) transfer(archive, slots_[number], lists_of(number));
-    archive(oldest_, capacity_);
-  }
-  template <class Archive> void load(Archive& archive) {
-    slots_.resize(archive.length());
-    Lists lists;
-    for (std::size_t number = 0; number < slots_.size(); ++number) {
-      transfer(archive, slots_[number], lists);
-      set_lists(number, lists.scores, lists.segments);
-    }
-    archive(oldest_, capacity_);
+  template <class Fields> void persist(Fields& fields) {
+    fields.objects(1, slots_.size(), [&](std::size_t number) {
+      Slot& slot = Fields::loading ? slots_.emplace_back() : slots_[number];
+      Lists loaded;
+      Lists& lists = number < lists_.size() ? lists_[number] : loaded;
+      fields(1, slot.core);
+      if (Fields::loading || !lists.scores.empty()) fields.rows(2, lists.scores);
+      if (Fields::loading || !lists.segments.empty()) fields.rows(3, lists.segments);
+      fields(4, slot.older);
+      fields(5, slot.newer);
+      fields(6, slot.used);
+      if (Fields::loading) set_lists(number, loaded.scores, loaded.segments);
+    });
+    fields(2, oldest_);
+    fields(3, capacity_);
   }
   /// Throws FormatError.
   void check() const;
 
  private:
+  static constexpr std::uint32_t no_slot = ~std::uint32_t{0};
+
   /// The slots form a circle, in order of age. Empty ones come first, to be used first.
   struct Slot {
-    [[no_unique_address]] ExampleCore core;
-    bool used = false;
+    ExampleCore core;
     std::uint32_t older = 0;
     std::uint32_t newer = 0;
+    std::uint32_t next_in_bucket = no_slot;
+    bool used = false;
   };
   struct Lists {
     std::vector<double> scores;
     std::vector<SegmentId> segments;
   };
 
-  static void transfer(auto& archive, auto& slot, auto& lists) {
-    archive(slot.core, lists.scores, lists.segments, slot.older, slot.newer, slot.used);
+  std::uint32_t& bucket_of(const ExampleCore& example) {
+    return buckets_[(example.key + example.stamp) & (buckets_.size() - 1)];
   }
+  void index(std::uint32_t number);
+  void unindex(std::uint32_t number);
+  /// `no_slot` if it is not there.
+  std::uint32_t find(const ExampleCore& example);
   void link_as_oldest(std::uint32_t number);
   [[nodiscard]] const Lists& lists_of(std::size_t number) const;
   void set_lists(std::size_t number, std::span<const double> scores, std::span<const SegmentId> segments);
@@ -61,6 +68,8 @@ class Recent {
   std::vector<Slot> slots_;
   /// By slot, as far as any has had them.
   std::vector<Lists> lists_;
+  /// A hash table of the used slots. Many streams have no corrections, so it is made at the first.
+  std::vector<std::uint32_t> buckets_;
   std::uint32_t oldest_ = 0;
   std::size_t capacity_ = 0;
 };

@@ -5,26 +5,25 @@ namespace {
 
 constexpr Millis steps_per_run = 8;
 
-TimelinePoint point_of(Instant time, const Summary& summary, ClassId positive) {
-  return {time, 0, Decisions{summary.overall.confusion}.caught(positive)};
+TimelinePoint point_of(Instant time, const Summary& summary, Task task) {
+  return {time, 0, Decisions{summary.overall.confusion}.caught(task)};
 }
 
 }  // namespace
 
-FrozenSteps::Pointer FrozenSteps::of(std::span<const Step> steps, Millis step, ClassId positive,
-                                     const Pointer& earlier) {
+FrozenSteps::Pointer FrozenSteps::of(std::span<const Step> steps, Millis step, Task task, const Pointer& earlier) {
   if (steps.empty()) return nullptr;
-  if (earlier && earlier->holds(steps, positive)) return earlier;
+  if (earlier && earlier->holds(steps, task)) return earlier;
   const auto known = earlier ? std::span{earlier->runs_} : std::span<const Pointer>{};
   std::vector<Pointer> runs;
   for (auto from = steps.begin(); from != steps.end();) {
     const Instant end = floor_to(from->first, steps_per_run * step) + (steps_per_run * step);
     const std::span run{from, std::find_if(from, steps.end(), [end](const Step& one) { return one.first >= end; })};
-    const auto same = std::ranges::find_if(known, [&](const Pointer& old) { return old->holds(run, positive); });
-    runs.push_back(same != known.end() ? *same : std::make_shared<FrozenSteps>(run, positive));
+    const auto same = std::ranges::find_if(known, [&](const Pointer& old) { return old->holds(run, task); });
+    runs.push_back(same != known.end() ? *same : std::make_shared<FrozenSteps>(run, task));
     from = run.end();
   }
-  return std::make_shared<FrozenSteps>(steps, positive, std::move(runs));
+  return std::make_shared<FrozenSteps>(steps, task, std::move(runs));
 }
 
 void FrozenSteps::prepare() const {
@@ -38,7 +37,7 @@ void FrozenSteps::prepare() const {
     for (const Pointer& run : runs_) all.merge(run->merged(), bins::reading);
     for (const auto& [start, packed] : runs_.empty() ? std::span{steps_} : std::span<const Step>{}) {
       const Summary step = Summary::unpack(*packed);
-      timeline_.push_back(point_of(start, step, positive_));
+      timeline_.push_back(point_of(start, step, task_));
       all.merge(step, bins::reading);
     }
     merged_ = steps_.size() == 1 ? steps_.front().second : std::make_shared<std::string>(all.pack(bins::usual));
@@ -62,7 +61,7 @@ Summary WindowView::summary(bool scores) const {
   return all;
 }
 
-std::vector<TimelinePoint> WindowView::timeline(ClassId positive) const {
+std::vector<TimelinePoint> WindowView::timeline(Task task) const {
   if (spec.kind != WindowSpec::Kind::time) return {};
   std::map<Instant, Share> steps;
   const auto add = [&](const TimelinePoint& point) {
@@ -71,7 +70,7 @@ std::vector<TimelinePoint> WindowView::timeline(ClassId positive) const {
     step = {step.part + point.recall.part, step.whole + point.recall.whole, step.size + point.recall.size};
   };
   if (frozen) std::ranges::for_each(frozen->timeline(), add);
-  for (const auto& [start, step] : live) add(point_of(start, *step, positive));
+  for (const auto& [start, step] : live) add(point_of(start, *step, task));
   std::vector<TimelinePoint> points;
   points.reserve(steps.size());
   for (const auto& [start, recall] : steps) points.push_back({start, 0, recall});

@@ -27,21 +27,21 @@ class FrozenSteps {
   using Pointer = std::shared_ptr<const FrozenSteps>;
 
   /// Keeps what it can of `earlier`, which may be null. `step` is the length of one.
-  static Pointer of(std::span<const Step> steps, Millis step, ClassId positive, const Pointer& earlier);
-  FrozenSteps(std::span<const Step> steps, ClassId positive, std::vector<Pointer> runs = {})
-      : steps_(steps.begin(), steps.end()), positive_(positive), runs_(std::move(runs)) {}
+  static Pointer of(std::span<const Step> steps, Millis step, Task task, const Pointer& earlier);
+  FrozenSteps(std::span<const Step> steps, Task task, std::vector<Pointer> runs = {})
+      : steps_(steps.begin(), steps.end()), task_(task), runs_(std::move(runs)) {}
 
   [[nodiscard]] Summary merged() const;
   [[nodiscard]] const std::vector<TimelinePoint>& timeline() const;
 
  private:
-  [[nodiscard]] bool holds(std::span<const Step> steps, ClassId positive) const {
-    return positive == positive_ && std::ranges::equal(steps, steps_);
+  [[nodiscard]] bool holds(std::span<const Step> steps, Task task) const {
+    return task == task_ && std::ranges::equal(steps, steps_);
   }
   void prepare() const;
 
   std::vector<Step> steps_;
-  ClassId positive_;
+  Task task_;
   /// Empty in a run.
   std::vector<Pointer> runs_;
   mutable std::once_flag prepared_;
@@ -60,7 +60,7 @@ struct WindowView {
   /// Without `scores` it has only the confusion counts, and takes far less work.
   [[nodiscard]] Summary summary(bool scores = true) const;
   /// A point per step; empty unless this is a time window.
-  [[nodiscard]] std::vector<TimelinePoint> timeline(ClassId positive) const;
+  [[nodiscard]] std::vector<TimelinePoint> timeline(Task task) const;
 };
 
 }  // namespace recalld

@@ -85,7 +85,7 @@ void SteppedWindow::check() const {
           "a window's steps are out of range");
 }
 
-void SteppedWindow::fill(WindowView& view, Instant now, ClassId positive) const {
+void SteppedWindow::fill(WindowView& view, Instant now, Task task) const {
   std::vector<FrozenSteps::Step> packed;
   for (const auto& [start, step] : steps_) {
     if (!is_current(start, now)) continue;
@@ -95,11 +95,10 @@ void SteppedWindow::fill(WindowView& view, Instant now, ClassId positive) const 
       packed.emplace_back(start, step.packed);
     }
   }
-  view.frozen = frozen_ = FrozenSteps::of(packed, step_, positive, frozen_);
+  view.frozen = frozen_ = FrozenSteps::of(packed, step_, task, frozen_);
 }
 
-Windows::Windows(Subject subject, const std::vector<WindowSpec>& specs, const Clock& clock, Instant since)
-    : subject_(subject), since_(since) {
+Windows::Windows(Subject subject, const std::vector<WindowSpec>& specs, const Clock& clock) : subject_(subject) {
   set_windows(specs, no_time);
   reopen(clock);
 }
@@ -140,14 +139,20 @@ void Windows::adjust(const Example& example, double sign, const Clock& clock) {
   }
 }
 
-Recent::Hint Windows::add(const Example& example, const Clock& clock) {
+void Windows::add(const Example& example, const Clock& clock) {
   adjust(example, 1, clock);
-  return recent_->capacity() > 0 && example.time >= since_ ? recent_.write().add(example) : 0;
+  if (recent_->capacity() > 0 && example.time >= since_) recent_.write().add(example);
 }
 
-void Windows::remove(const Example& example, std::optional<Recent::Hint> hint, const Clock& clock) {
+void Windows::remove(const Example& example, const Clock& clock) {
   adjust(example, -1, clock);
-  if (recent_->capacity() > 0) recent_.write().remove(example, hint);
+  if (recent_->capacity() > 0) recent_.write().remove(example);
+}
+
+void Windows::replace(const Example& old, const Example& example, const Clock& clock) {
+  adjust(old, -1, clock);
+  adjust(example, 1, clock);
+  if (recent_->capacity() > 0) recent_.write().replace(old, example);
 }
 
 void Windows::close_open() {
@@ -195,14 +200,14 @@ bool Windows::age(const Clock& clock) {
   return used;
 }
 
-WindowView Windows::view(const WindowSpec& spec, Instant now, ClassId positive) const {
+WindowView Windows::view(const WindowSpec& spec, Instant now, Task task) const {
   WindowView view{spec, subject_};
   if (spec.kind == WindowSpec::Kind::count) {
     view.recent = recent_.lend();
     return view;
   }
   const SteppedWindow& window = *std::ranges::find(stepped_, spec.size, &SteppedWindow::length);
-  window.fill(view, now, positive);
+  window.fill(view, now, task);
   const Instant open_step = window.step_start(open_from_);
   if (open_used_ && window.is_current(open_step, now)) view.live.emplace_back(open_step, open_.lend());
   return view;

@@ -31,9 +31,14 @@ class SteppedWindow {
   /// Drops the steps that are too old, and packs those that are past.
   void age(const Clock& clock);
   void shift(const ClockShift& shift, Instant now);
-  void fill(WindowView& view, Instant now, ClassId positive) const;
+  void fill(WindowView& view, Instant now, Task task) const;
 
-  template <class Archive> void serialize(Archive& archive) { archive(length_, step_, since_, steps_); }
+  template <class Fields> void persist(Fields& fields) {
+    fields(1, length_);
+    fields(2, step_);
+    fields(3, since_);
+    fields(4, steps_);
+  }
   /// Throws FormatError.
   void check() const;
 
@@ -45,11 +50,16 @@ class SteppedWindow {
 
     Summary& unpack();
 
-    template <class Archive> void save(Archive& archive) const { archive(live, packed ? *packed : std::string{}); }
-    template <class Archive> void load(Archive& archive) {
+    template <class Fields> void persist(Fields& fields) {
+      fields(1, live);
+      if (live) return;
       std::string bytes;
-      archive(live, bytes);
-      if (!live) packed = std::make_shared<const std::string>(std::move(bytes));
+      if constexpr (Fields::loading) {
+        fields(2, bytes);
+        packed = std::make_shared<const std::string>(std::move(bytes));
+      } else {
+        fields(2, packed ? *packed : bytes);
+      }
     }
   };
 
@@ -72,11 +82,12 @@ class SteppedWindow {
 class Windows {
  public:
   Windows() = default;
-  /// It ignores what is from before `since`.
-  Windows(Subject subject, const std::vector<WindowSpec>& specs, const Clock& clock, Instant since = no_time);
+  Windows(Subject subject, const std::vector<WindowSpec>& specs, const Clock& clock);
 
-  Recent::Hint add(const Example& example, const Clock& clock);
-  void remove(const Example& example, std::optional<Recent::Hint> hint, const Clock& clock);
+  void add(const Example& example, const Clock& clock);
+  void remove(const Example& example, const Clock& clock);
+  /// The new example takes the old one's place in a count window, if it still has one.
+  void replace(const Example& old, const Example& example, const Clock& clock);
   /// Adds to or takes from the time windows alone.
   void adjust(const Example& example, double sign, const Clock& clock);
 
@@ -86,10 +97,19 @@ class Windows {
   /// Windows that stay keep their data; new ones start now.
   void reconfigure(const std::vector<WindowSpec>& specs, const Clock& clock);
 
-  [[nodiscard]] WindowView view(const WindowSpec& spec, Instant now, ClassId positive) const;
+  [[nodiscard]] WindowView view(const WindowSpec& spec, Instant now, Task task) const;
 
-  template <class Archive> void serialize(Archive& archive) {
-    archive(subject_, since_, stepped_, recent_, open_, open_from_, open_until_, open_used_, steps_used_, latest_);
+  template <class Fields> void persist(Fields& fields) {
+    fields(1, subject_);
+    fields(2, since_);
+    fields(3, stepped_);
+    fields(4, recent_);
+    fields(5, open_);
+    fields(6, open_from_);
+    fields(7, open_until_);
+    fields(8, open_used_);
+    fields(9, steps_used_);
+    fields(10, latest_);
   }
   /// Throws FormatError unless it has these windows.
   void check(const std::vector<WindowSpec>& specs) const;
@@ -100,6 +120,7 @@ class Windows {
   void reopen(const Clock& clock);
 
   Subject subject_ = Subject::examples;
+  /// Nothing from before this was added.
   Instant since_ = no_time;
   std::vector<SteppedWindow> stepped_;
   Cow<Recent> recent_;

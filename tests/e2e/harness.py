@@ -50,9 +50,13 @@ def free_endpoint():
     return f"tcp://{free_address()}"
 
 
+# A sanitizer's build takes several times as long.
+SLOWDOWN = 5 if os.environ.get("TSAN_OPTIONS") else 1
+
+
 def wait_for(fn, timeout=20):
     """Polls until `fn` gives something true, and returns that."""
-    deadline = time.monotonic() + timeout
+    deadline = time.monotonic() + timeout * SLOWDOWN
     pause = 0.005
     while not (result := fn()):
         assert time.monotonic() < deadline, f"still {result!r} after {timeout} s: {fn}"

@@ -36,7 +36,7 @@ def test_once_the_clock_is_right_again_so_are_the_windows(faulty, error, end):
     assert held(daemon) == [0, 0, 0]
 
 
-def test_a_merger_still_hears_a_shard_whose_clock_was_ahead(kafka, serve, faulty):
+def test_a_kafka_merger_still_hears_a_shard_whose_clock_was_ahead(kafka, serve, faulty):
     cluster = kafka(1, "events", "fleet")
     shard, faults = faulty(cluster.input("events", summary_topic="fleet"))
     faults.set(clock_offset_seconds=365 * DAY)

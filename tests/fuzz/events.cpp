@@ -32,7 +32,10 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data,
     expect_line(error.what());
     send(text);
   }
-  for (const auto& [model, hint] : rig.engine.hints()) expect_line(hint);
+  for (const auto& [model, findings] : rig.engine.findings()) {
+    for (const Finding& finding : findings) expect_line(finding.line(model));
+  }
+  rig.engine.verify();
   expect_text(reports_of(rig.engine.view()));
   rig.restart();
   rig.pass(hour);

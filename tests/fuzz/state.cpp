@@ -59,7 +59,7 @@ void try_as(Input input, std::string_view bytes) {
   } else if (input == Input::command) {
     const Command command = Command::decode(bytes);
     Rig rig = rig_with_data();
-    if (command.settings && !rig.engine.objection(*command.settings).empty()) return;
+    if (command.settings && !rig.engine.conflict_with(*command.settings).empty()) return;
     rig.engine.run(command);
     exercise(std::move(rig.engine));
   } else if (input == Input::summary) {

@@ -78,7 +78,7 @@ double covers(const std::optional<Interval>& interval, Figure truth) {
 /// How often the intervals of accuracy, precision, recall, F1 and AUC cover what the labels later show.
 void check_estimates(std::span<const ClassId> classes, std::uint64_t runs, double most,
                      const std::function<Example(Dice&, bool shifted)>& draw_one) {
-  const ClassId positive = classes.size() == 2 ? 1 : no_class;
+  const Task task = classes.size() == 2 ? Task::binary(1) : Task{};
   std::array<Average, 5> covered;
   for (std::uint64_t seed = 0; seed < runs; ++seed) {
     Dice dice{seed};
@@ -92,15 +92,14 @@ void check_estimates(std::span<const ClassId> classes, std::uint64_t runs, doubl
       examples.add(one, Subject::examples);
     }
     const Estimates estimates =
-        estimate({std::make_shared<Summary>(reference), Reference::Source::file}, predictions, classes, positive);
+        estimate({std::make_shared<Summary>(reference), Reference::Source::file}, predictions, classes, task);
     const Decisions realized{examples.overall.confusion, classes};
     Average auc;
-    for (const ClassId id : positive == no_class ? classes : classes.last(1))
-      auc.add(examples.ranking(id, positive).auc());
+    for (const ClassId id : task.is_binary() ? classes.last(1) : classes) auc.add(examples.ranking(id, task).auc());
     covered[0].add(covers(estimates.accuracy, realized.accuracy.value()));
-    covered[1].add(covers(estimates.precision, realized.precision(positive)));
-    covered[2].add(covers(estimates.recall, realized.recall(positive)));
-    covered[3].add(covers(estimates.f1, realized.f1(positive)));
+    covered[1].add(covers(estimates.precision, realized.precision(task)));
+    covered[2].add(covers(estimates.recall, realized.recall(task)));
+    covered[3].add(covers(estimates.f1, realized.f1(task)));
     covered[4].add(covers(estimates.roc_auc, auc.value()));
   }
   std::size_t index = 0;
@@ -139,7 +138,7 @@ Comparison compare_with_noisier(Dice& dice, int count) {
     one.loss_difference = log_loss(one) - log_loss(rival);
     pairs.add(one, Subject::pairs);
   }
-  return {pairs, two_classes, 1};
+  return {pairs, two_classes, Task::binary(1)};
 }
 
 TEST_CASE("the paired intervals cover the true differences") {
@@ -172,7 +171,7 @@ TEST_CASE("a repeated or outdated line does not bring an old pair back into a co
 
 TEST_CASE("a correction moves the paired difference") {
   Rig rig;
-  rig.send(prediction(1, 0.2, R"(,"version":"live")") + outcome(1, 0) + prediction(1, 0.9, R"(,"version":"shadow")") +
+  rig.send(prediction(1, 0.2, R"(,"version":"live")") + prediction(1, 0.9, R"(,"version":"shadow")") + outcome(1, 0) +
            outcome(1, 1) + outcome(1, 1));
   CHECK(rig.get("paired_examples", {"live"}, 0, 1) == 1);
   CHECK(rig.get("paired_recall_difference", {"live"}, 0, 1) == 1);

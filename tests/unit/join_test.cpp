@@ -1,5 +1,7 @@
 #include <doctest/doctest.h>
 
+#include <set>
+
 #include "tests/unit/rig.hpp"
 
 namespace recalld {
@@ -50,7 +52,7 @@ TEST_CASE("an old prediction settles though newer ones came before it") {
 TEST_CASE("no default applies while an input is behind") {
   Rig rig{"defaults: {settle: 1s, default_actual: 0, windows: [all]}"};
   rig.clock.catching_up = true;
-  rig.send(prediction(1, 0.9, ",\"time\":1000000000"));
+  rig.send(prediction(1, 0.9, fmt::format(",\"time\":{}", Rig::start - day)));
   rig.pass(0);
   rig.send(outcome(1, 1));
   CHECK(rig.results(JoinResult::defaulted) == 0);
@@ -76,11 +78,18 @@ class PlainCalculation {
   void predict(int id, int version, double score, Instant now) {
     if (!scores_.try_emplace({id, version}, score).second || !labels_.contains(id)) return;
     examples_.push_back({id, version, now});
+    labelled_early_.insert(id);
+  }
+
+  /// Such an outcome would label the round anew, though it says the same.
+  [[nodiscard]] bool would_move(int id, int actual) const {
+    return labelled_early_.contains(id) && labels_.at(id) == actual;
   }
 
   void label(int id, int actual, Instant now) {
     if (labels_.contains(id) && labels_[id] == actual) return;
     labels_[id] = actual;
+    labelled_early_.erase(id);
     std::erase_if(examples_, [id](const Counted& one) { return one.id == id; });
     for (const int version : {0, 1}) {
       if (scores_.contains({id, version})) examples_.push_back({id, version, now});
@@ -121,6 +130,7 @@ class PlainCalculation {
   };
   std::map<std::pair<int, int>, double> scores_;
   std::map<int, int> labels_;
+  std::set<int> labelled_early_;
   std::vector<Counted> examples_;
 };
 
@@ -136,11 +146,12 @@ TEST_CASE("reordered, repeated and corrected events agree with a plain calculati
       const int id = (step / 6) + dice.below(15);
       const int version = dice.below(2);
       if (dice.chance(0.55)) {
-        const double score = (((id * 7) + (version * 3)) % 19 + 1) / 20.0;
-        rig.send(prediction(id, score, fmt::format(",\"version\":{}", version)));
-        plain.predict(id, version, score, rig.clock.now);
-      } else {
-        const int actual = dice.below(2);
+        for (const int scorer : {version, 1 - version}) {
+          const double score = (((id * 7) + (scorer * 3)) % 19 + 1) / 20.0;
+          rig.send(prediction(id, score, fmt::format(",\"version\":{}", scorer)));
+          plain.predict(id, scorer, score, rig.clock.now);
+        }
+      } else if (const int actual = dice.below(2); !plain.would_move(id, actual)) {
         rig.send(outcome(id, actual));
         plain.label(id, actual, rig.clock.now);
       }

@@ -4,7 +4,7 @@
 
 #include <random>
 
-#include "lib/engine/engine.hpp"
+#include "lib/engine/engine_loader.hpp"
 #include "lib/event/decoder.hpp"
 #include "lib/report/figures.hpp"
 #include "lib/report/prometheus.hpp"
@@ -19,7 +19,7 @@ inline std::string saved(const Engine& engine) {
 
 inline Engine loaded(std::string_view bytes) {
   const std::size_t size = bytes.size();
-  return Engine::load([&] { return std::exchange(bytes, {}); }, size);
+  return EngineLoader{[&] { return std::exchange(bytes, {}); }, size}.read_all();
 }
 
 /// A real engine, fed JSON, whose clock is moved by hand.
@@ -56,7 +56,14 @@ struct Rig {
     while (engine.busy()) run({});
   }
 
-  void restart() { engine = loaded(saved(engine)); }
+  void restart(Millis downtime = 0) {
+    engine = loaded(saved(engine));
+    if (downtime == 0) return;
+    clock.now += downtime;
+    clock.restarted = true;
+    pass(0);
+    clock.restarted = false;
+  }
 
   /// NaN where the gauge is left out.
   [[nodiscard]] double get(GaugeId gauge, const LabelValues& labels = {}, std::size_t window = 0,
@@ -76,7 +83,7 @@ struct Rig {
     return intake().join.results.at(static_cast<std::size_t>(result));
   }
   [[nodiscard]] DropTest drop_test(std::size_t version = 0) const {
-    return engine.view().models.at(0).versions.at(version).yardsticks.drop_tests.at(0).test;
+    return engine.view().models.at(0).versions.at(version).baselines.drop_tests.at(0).test;
   }
 
   Engine engine;
