@@ -12,7 +12,8 @@ void Forgetter::end_wait(Ref ref) {
 }
 
 void Forgetter::forget(Ref prediction) {
-  const std::span refs = table_->find((*table_)[prediction].key).refs;
+  const History history = table_->find((*table_)[prediction].key);
+  const std::span refs = history.refs;
   if (refs.size() == 1) [[likely]] {
     end_wait(prediction);
     return;
@@ -20,7 +21,7 @@ void Forgetter::forget(Ref prediction) {
   const auto is_outcome = [this](Ref ref) { return (*table_)[ref].is_outcome(); };
   const auto place = std::ranges::find(refs, prediction);
   const auto round_start = std::find_if(std::reverse_iterator{place}, refs.rend(), is_outcome).base();
-  const auto is_done = [this](Ref ref) { return (*table_)[ref].remembered(); };
+  const auto is_done = [this](Ref ref) { return (*table_)[ref].counted(); };
   const bool ends_round = std::all_of(round_start, place, is_done) && (place + 1 == refs.end() || is_outcome(place[1]));
   const auto rest = ends_round ? std::find_if_not(place + 1, refs.end(), is_outcome) : place + 1;
 
@@ -35,12 +36,10 @@ void Forgetter::forget(Ref prediction) {
   // No later prediction may take an outcome that was meant for this one, or that comes too late for it.
   const auto next = std::find_if_not(rest, refs.end(), is_outcome);
   if (next != refs.end()) (*table_)[*next].rescored = true;
-  // The last round keeps a label from an outcome before it.
-  if (std::none_of(rest, refs.end(), is_outcome)) {
-    for (auto kept = round_start; kept != refs.end(); ++kept) {
-      Record& record = (*table_)[*kept];
-      if (record.source == Record::Source::outcome) record.source = Record::Source::own_line;
-    }
+  // Those that have taken one keep it.
+  for (auto kept = refs.rbegin(); history.outcomes() > 0 && !is_outcome(*kept); ++kept) {
+    Record& record = (*table_)[*kept];
+    if (record.source == Record::Source::outcome) record.source = Record::Source::forgotten_outcome;
   }
 
   for (const Ref ref : leaving_) end_wait(ref);

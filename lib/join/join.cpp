@@ -93,8 +93,8 @@ void Join::check(const std::function<bool(std::size_t)>& has_version, std::size_
         (is_class(ring.get(ref, Extra::own_actual)) && is_within(ref, Extra::counted_at, no_time, end_of_time) &&
          is_within(ref, Extra::repeat, 1, most_predictions_per_id) &&
          (ring.get(ref, Extra::rival_decision) == -1 || is_class(ring.get(ref, Extra::rival_decision))));
-    require((!has_class || record.actual < classes) && is_class(record.predicted) && record.source <= Source::outcome &&
-                fits_kind && extras_fit,
+    require((!has_class || record.actual < classes) && is_class(record.predicted) &&
+                record.source <= Source::forgotten_outcome && fits_kind && extras_fit,
             "a record of the join is not one that an event can give");
   });
   ledger_.recount();

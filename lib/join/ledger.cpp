@@ -127,7 +127,7 @@ std::optional<JoinResult> Ledger::relabel(Ref ref, Label label) {
   const Record& record = (*ring_)[ref];
   const Source old = record.source;
   if (label.source == Source::none) {
-    if (!record.has_real_label()) return std::nullopt;
+    if (!record.has_real_label() || old == Source::forgotten_outcome) return std::nullopt;
     if (record.settled && rules_->default_actual != no_class)
       label = {Source::default_actual, rules_->default_actual, record.time};
   }

@@ -53,12 +53,13 @@ struct Record {
   /// Where a prediction's label is from.
   enum class Source : std::uint8_t {
     none,
-    /// Or from an outcome that has been forgotten.
     own_line,
     /// An outcome that has no record, because this one is all that the id has.
     inline_outcome,
     default_actual,
     outcome,
+    /// An outcome before it, which went with an earlier round.
+    forgotten_outcome,
   };
 
   /// Arrival is kept in ticks of uptime, modulo 2.7 years.

@@ -33,7 +33,7 @@ void mark_rescored(Events events) {
     return event.rescored || scored_before_outcome[event.version];
   });
   // Predictions that state the same time have no order among themselves.
-  while (from != events.begin() && from != events.end() && from[-1].stated && !from[-1].is_outcome &&
+  while (from != events.begin() && from != events.end() && from->stated && !from[-1].is_outcome &&
          from[-1].time == from->time) {
     --from;
   }

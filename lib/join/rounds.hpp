@@ -20,8 +20,10 @@ struct Reach {
     if (prediction == no_time || outcome == no_time) return true;
     Millis delay = outcome - prediction;
     if (delay <= after) return -delay <= before;
-    for (const Clock::Leap& gap : gaps)
-      delay -= !stated && prediction < gap.middle && gap.middle < outcome ? gap.size : 0;
+    for (const Clock::Leap& gap : stated ? gaps.first(0) : gaps) {
+      const Instant start = gap.middle - (gap.size / 2) - 1;
+      delay -= std::max<Millis>(0, std::min(outcome, start + gap.size) - std::max(prediction, start));
+    }
     return delay <= after;
   }
 };

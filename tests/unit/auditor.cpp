@@ -21,15 +21,15 @@ Auditor::Events Auditor::events_of(int id) {
 bool Auditor::reaches(const Held& outcome, const Held& prediction) const {
   Millis delay = outcome.time - prediction.time;
   for (const Downtime& down : downtimes_) {
-    const Instant middle = down.start + 1 + (down.length / 2);
-    if (!outcome.stated_time && prediction.time < middle && middle < outcome.time) delay -= down.length;
+    const Millis overlap = std::min(outcome.time, down.start + down.length) - std::max(prediction.time, down.start);
+    if (!outcome.stated_time && overlap > 0) delay -= overlap;
   }
   return !settings_.default_actual || delay <= settings_.wait;
 }
 
 bool Auditor::is_rescored(const Events& events, std::size_t place) {
   std::size_t end = place + 1;
-  while (end < events.size() && events[place]->stated_time && !events[end]->is_outcome &&
+  while (end < events.size() && events[end]->stated_time && !events[end]->is_outcome &&
          events[end]->time == events[place]->time) {
     ++end;
   }
@@ -47,7 +47,7 @@ bool Auditor::is_rescored(const Events& events, std::size_t place) {
 
 std::optional<std::size_t> Auditor::outcome_of(const Events& events, std::size_t place) const {
   const Held& prediction = *events[place];
-  const std::optional<int> own = prediction.kept ? prediction.kept->actual : prediction.actual;
+  const std::optional<int> own = prediction.actual;
   std::size_t next = place + 1;
   bool latest_of_version = true;
   for (; next < events.size() && !events[next]->is_outcome; ++next)
@@ -132,6 +132,7 @@ void Auditor::add(const AuditEvent& event) {
   }
   for (std::size_t index = 0; index < events.size(); ++index) {
     if (!events[index]->is_outcome) set_label(*events[index], label_of(events, index));
+    if (!events[index]->is_outcome && outcome_of(events, index)) events[index]->kept.reset();
   }
 }
 
@@ -143,7 +144,7 @@ void Auditor::forget(Held& prediction) {
   std::set<const Held*> leaving{events.begin(), events.begin() + static_cast<std::ptrdiff_t>(start)};
   leaving.insert(&prediction);
   for (std::size_t index = start; index < place; ++index) {
-    if (events[index]->counted && !events[index]->label->is_default) leaving.insert(events[index]);
+    if (events[index]->counted) leaving.insert(events[index]);
   }
   const bool round_is_gone = leaving.size() == place + 1;
   for (std::size_t rest = place + 1; round_is_gone && rest < events.size() && events[rest]->is_outcome; ++rest) {

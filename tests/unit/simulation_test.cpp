@@ -1,6 +1,7 @@
 // Drives the engine and the auditor with the same random events. RECALLD_SEEDS=10000 runs more of them.
 
 #include <doctest/doctest.h>
+#include <fmt/ranges.h>
 
 #include <set>
 
@@ -104,7 +105,10 @@ void compare(const ModelView& model, const Auditor& auditor, Instant now) {
         total += Confusion::Cell::of(example.weight, (2 * example.repeat) - 1);
       }
       const Summary summary = window.examples.summary();
-      REQUIRE(labels_in(summary) == labels);
+      Labels differing;
+      std::ranges::set_symmetric_difference(labels_in(summary), labels, std::inserter(differing, differing.end()));
+      REQUIRE_MESSAGE(differing.empty(), fmt::format("the engine has {} of {}",
+                                                     labels_in(summary).count(differing.begin()->first), differing));
       const Confusion::Cell counted = summary.overall.confusion.total();
       REQUIRE(counted.examples == total.examples);
       REQUIRE(counted.weight.value() == total.weight.value());
@@ -140,6 +144,7 @@ TEST_CASE("the engine agrees with the auditor after every step") {
         auditor.pass(0);
       } else if (choice < 0.93) {
         const Millis time = (1 + dice.below(8)) * second;
+        story += fmt::format("{} ms pass\n", time);
         rig.pass(time);
         auditor.pass(time);
       } else if (choice < 0.97) {

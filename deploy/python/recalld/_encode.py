@@ -72,9 +72,19 @@ def _scores(score: Any, classes: Any) -> str:
     return ',"scores":' + _object(zip(classes, score))
 
 
+def _joined_id(parts: list[str | None]) -> str | None:
+    """Spelled as the daemon spells an id that `fields` makes of several."""
+    texts = [part.replace("\\", "\\\\").replace("|", "\\|") for part in parts if part]
+    if texts and len(texts) < len(parts):
+        raise ValueError(f"a part of the id {parts} is missing")
+    return parts[0] if len(parts) == 1 else "|".join(texts) or None
+
+
 def id_text(id: Any) -> str | None:
     """The one spelling of an id, which is also its Kafka key."""
     id = plain(id)
+    if type(id) is list:
+        return _joined_id([id_text(part) for part in id])
     # pandas turns a column of integers into floats as soon as one is missing.
     if type(id) is float and id.is_integer():
         id = int(id)
