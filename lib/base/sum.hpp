@@ -38,9 +38,9 @@ class Sum {
     auto fours = static_cast<std::int64_t>(units_ >> 64);
     auto ones = static_cast<std::uint8_t>((units_ >> 62) & 3);
     auto fraction = static_cast<std::uint64_t>(units_ & (one - 1));
-    fields.unless_zero(1, fours);
-    fields.unless_zero(2, ones);
-    fields.unless_zero(3, fraction);
+    fields.sparse(1, fours);
+    fields.sparse(2, ones);
+    fields.sparse(3, fraction);
     if constexpr (Fields::loading)
       units_ = static_cast<Wide>((static_cast<Bits>(fours) << 64) | (Bits{ones} << 62) | fraction);
   }
@@ -78,8 +78,8 @@ class CompensatedSum {
   [[nodiscard]] double value() const { return high_ + low_; }
 
   template <class Fields> void persist(Fields& fields) {
-    fields.unless_zero(1, high_);
-    fields.unless_zero(2, low_);
+    fields.sparse(1, high_);
+    fields.sparse(2, low_);
   }
 
  private:

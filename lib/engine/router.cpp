@@ -35,12 +35,24 @@ std::vector<Entry> by_model(const Batch& batch) {
   return entries;
 }
 
-void prefetch(const Index& index, const Batch& batch, std::span<const Entry> entries) {
-  std::array<std::uint64_t, Index::most_prefetched> keys{};
-  const std::size_t count = std::min(keys.size(), entries.size());
-  for (std::size_t at = 0; at < count; ++at) keys[at] = batch.events[entries[at].index].key;
-  index.prefetch(std::span{keys}.first(count));
-}
+/// The keys of the next few events, whose places in the index are on their way into the cache.
+class Lookahead {
+ public:
+  Lookahead(const Index& index, const Batch& batch) : index_(&index), batch_(&batch) {}
+
+  void start(std::span<const Entry> entries) {
+    count_ = std::min(keys_.size(), entries.size());
+    for (std::size_t at = 0; at < count_; ++at) keys_[at] = batch_->events[entries[at].index].key;
+    for (const std::uint64_t key : keys()) index_->prefetch_bucket(key);
+  }
+  [[nodiscard]] std::span<const std::uint64_t> keys() const { return std::span{keys_}.first(count_); }
+
+ private:
+  const Index* index_;
+  const Batch* batch_;
+  std::array<std::uint64_t, Index::most_prefetched> keys_{};
+  std::size_t count_ = 0;
+};
 
 }  // namespace
 
@@ -73,11 +85,15 @@ Receipt Router::apply(const Batch& batch) {
   std::uint64_t accepted = batch.blank_lines;
   const std::vector<Entry> entries = by_model(batch);
   Model* model = nullptr;
+  Lookahead ahead{context.index, batch};
+  ahead.start(entries);
   for (std::size_t at = 0; at < entries.size(); ++at) {
     if (at % Index::most_prefetched == 0) {
-      if (model != nullptr) model->consume(&batch);
+      context.index.prefetch_records(ahead.keys(), [&] {
+        if (model != nullptr) model->consume(&batch);
+      });
       context.driver->make_room();
-      prefetch(context.index, batch, std::span{entries}.subspan(at));
+      ahead.start(std::span{entries}.subspan(at + ahead.keys().size()));
     }
     const Entry& entry = entries[at];
     intake.index = entry.index;

@@ -119,6 +119,7 @@ void Classes::fix(const std::vector<std::string>& names, const std::string& posi
   std::ranges::fill(is_class_, 0);
   for (const auto& name : names) add_class(intern(name).value_or(0));
   positive_ = find(chosen).value_or(no_class);
+  choose_sides();
 }
 
 std::string Classes::conflict_with(const ModelSettings& settings, bool scored) const {
@@ -142,8 +143,8 @@ void Classes::derive() {
     return is_plausible(use.decisions) && is_plausible(use.labels) && is_plausible(use.last_seen);
   };
   require(names_.size() >= 2 && names_.size() < no_class && std::ranges::all_of(order_, is_named) &&
-              (positive_ == no_class || is_named(positive_)) && (!fixed_ || order_.size() >= 2) &&
-              std::ranges::all_of(uses_, is_count),
+              (positive_ == no_class || is_named(positive_)) &&
+              (!fixed_ || order_.size() > (positive_ == no_class ? 2U : 1U)) && std::ranges::all_of(uses_, is_count),
           "a model's classes disagree");
   is_class_.assign(names_.size(), 0);
   uses_.resize(names_.size());
@@ -167,6 +168,7 @@ void Classes::configure(const ModelSettings& settings) {
   } else if (!settings.positive.empty()) {
     fix(class_names(), settings.positive);
   }
+  if (fixed_) choose_sides();
   if (!settings.default_actual.empty()) learn(intern(settings.default_actual).value_or(0), {});
 }
 

@@ -47,7 +47,8 @@ class Classes {
   [[nodiscard]] Task task() const;
   /// The class that a lone score or a confidence is for. Unlike the task, it does not change with the traffic.
   [[nodiscard]] ClassId scored_class() const { return positive_; }
-  [[nodiscard]] ClassId negative() const { return order_[order_[0] == positive_ ? 1 : 0]; }
+  /// Of two fixed classes, the negative and the positive one.
+  [[nodiscard]] const std::array<ClassId, 2>& sides() const { return sides_; }
   /// Whether the model chooses between the scored class and one other, so that a confidence gives a score.
   [[nodiscard]] bool is_two_way() const;
   [[nodiscard]] bool is_confidence_a_score(ClassId predicted) const {
@@ -79,6 +80,7 @@ class Classes {
 
  private:
   void add_class(ClassId id);
+  void choose_sides() { sides_ = {order_[order_[0] == positive_ ? 1 : 0], positive_}; }
   /// The positive class that these names and that setting would give.
   [[nodiscard]] std::string positive_among(const std::vector<std::string>& names, const std::string& wanted) const;
   /// Works out what is not stored. Throws FormatError.
@@ -92,6 +94,7 @@ class Classes {
   std::vector<Use> uses_;
 
   std::vector<std::uint8_t> is_class_;
+  std::array<ClassId, 2> sides_{};
   Use all_uses_;
   ClassId main_negative_ = no_class;
   std::map<std::string, ClassId> by_folded_name_;

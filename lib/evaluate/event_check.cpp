@@ -182,8 +182,8 @@ void EventCheck::decide(Example& example, double score) const {
   example.value = score;
   example.measure = Measure::score;
   if (example.predicted != no_class || !threshold_) return;
-  const std::array<ClassId, 2> decisions{classes_->negative(), classes_->scored_class()};
-  example.predicted = decisions[static_cast<std::size_t>(score >= *threshold_)];
+  // A look-up, since a branch on the score would often be guessed wrong.
+  example.predicted = classes_->sides()[static_cast<std::size_t>(score >= *threshold_)];
 }
 
 bool EventCheck::read_scores(Intake& intake, Example& example) {
@@ -211,7 +211,7 @@ bool EventCheck::read_scores(Intake& intake, Example& example) {
   const ClassId positive = classes_->scored_class();
   if (order.size() == 2) {
     constexpr double largest = std::numeric_limits<double>::max();
-    decide(example, std::clamp(scores_[positive] - (logits ? scores_[classes_->negative()] : 0), -largest, largest));
+    decide(example, std::clamp(scores_[positive] - (logits ? scores_[classes_->sides()[0]] : 0), -largest, largest));
     return true;
   }
   if (logits) softmax(scores_, highest);

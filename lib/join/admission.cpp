@@ -21,23 +21,16 @@ bool is_one_case(const Table& table, const History& history, const Record& recor
 
 Record Admission::record_of(const Prediction& prediction) const {
   const Example& example = prediction.example;
-  Record record = Record::of(Kind::prediction, example.key, example.time, prediction.stated, ledger_->clock());
-  record.value = example.value;
-  record.predicted = example.predicted;
-  record.version = example.version;
-  record.measure = example.measure;
   const bool due = ledger_->is_due(example.time, 0);
-  record.settled = due && ledger_->rules().default_actual == no_class;
+  const bool settled = due && ledger_->rules().default_actual == no_class;
   // One that counts at once has not been through the sample.
-  record.level = due && example.actual != no_class ? 0 : sampler_->level();
-  return record;
+  const unsigned level = due && example.actual != no_class ? 0 : sampler_->level();
+  return Record::of(Kind::prediction, example, example.version, example.time, prediction.stated, ledger_->clock(),
+                    level, settled);
 }
 
 Record Admission::record_of(const Outcome& outcome) const {
-  Record record = Record::of(Kind::outcome, outcome.key, outcome.time, outcome.stated, ledger_->clock());
-  record.actual = outcome.actual;
-  record.tested = true;
-  return record;
+  return Record::of_outcome(outcome.key, outcome.actual, outcome.time, outcome.stated, ledger_->clock());
 }
 
 const Example& Admission::announce(const Prediction& prediction) {
@@ -47,7 +40,7 @@ const Example& Admission::announce(const Prediction& prediction) {
   return made;
 }
 
-Ref Admission::insert(const Prediction& prediction, Record record, std::size_t held) {
+Ref Admission::insert(const Prediction& prediction, const Record& record, std::size_t held) {
   const Ref ref = ledger_->insert(record, held);
   table_->ring().store(ref, prediction.example);
   schedule_->arrived(record);
@@ -74,7 +67,8 @@ bool Admission::pass_through(const Example& prediction, bool has_id) {
   Changes& changes = ledger_->changes();
   const bool labelled = prediction.actual != no_class;
   const bool outside = !sampler_->admits(prediction.key);
-  const bool in_turn = !(rules.holds_timed && prediction.time != no_time) && !table_->ring().at(Ring::Cursor::turn);
+  const bool in_turn =
+      !(rules.holds_timed && prediction.time != no_time) && table_->ring().is_at_end(Ring::Cursor::turn);
   const auto give_turn = [&](const Example& example) {
     changes.turns.emplace_back(example.predicted_at, example.version, example.actual, example.predicted);
     if (rules.whole_turns[example.version]) changes.whole_turns.push_back(example);
@@ -90,10 +84,10 @@ bool Admission::pass_through(const Example& prediction, bool has_id) {
     return true;
   }
   if (labelled && ledger_->is_due(prediction.time, 0) && (in_turn || outside)) {
-    Change& change = changes.examples.emplace_back(Change{prediction, Change::Kind::labelled_itself});
+    Change& change = changes.examples.emplace_back(Change::Kind::labelled_itself, changes.event);
+    change.example = prediction;
     change.example.time += rules.settle;
     change.is_counted = true;
-    change.event = changes.event;
     if (in_turn) give_turn(change.example);
     return true;
   }
@@ -157,7 +151,7 @@ Admission::Fate Admission::add(const Outcome& outcome) {
     if (prediction.is_prediction() && !prediction.has_real_label() && !prediction.rescored && !prediction.fresh &&
         (outcome.stated || prediction.time <= ledger_->clock().now) &&
         ledger_->rules().reach.spans(prediction.time, outcome.time, outcome.stated)) {
-      prediction.label_stated = outcome.stated;
+      if (outcome.stated) prediction.label_stated = true;
       const auto result = ledger_->relabel(ref, {Source::inline_outcome, outcome.actual, outcome.time, outcome.weight});
       if (result && result != JoinResult::matched) ++ledger_->counts[*result];
       return Fate::first;

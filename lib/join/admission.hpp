@@ -40,8 +40,8 @@ class Admission {
         schedule_(&schedule),
         sampler_(&sampler) {}
 
-  [[nodiscard]] Fate add(const Prediction& prediction);
-  [[nodiscard]] Fate add(const Outcome& outcome);
+  [[nodiscard, gnu::flatten]] Fate add(const Prediction& prediction);
+  [[nodiscard, gnu::flatten]] Fate add(const Outcome& outcome);
 
  private:
   [[nodiscard]] Record record_of(const Prediction& prediction) const;
@@ -49,10 +49,10 @@ class Admission {
   /// Emits the prediction as one that has been made.
   const Example& announce(const Prediction& prediction);
   /// Takes one that no outcome can meet. False if it has to wait: to settle, or for its turn behind earlier ones.
-  bool pass_through(const Example& prediction, bool has_id);
-  Ref insert(const Prediction& prediction, Record record, std::size_t held);
-  Fate add_to_history(const Prediction& prediction, History history);
-  Fate add_to_history(const Outcome& outcome, History history);
+  [[gnu::noinline]] bool pass_through(const Example& prediction, bool has_id);
+  Ref insert(const Prediction& prediction, const Record& record, std::size_t held);
+  [[gnu::noinline]] Fate add_to_history(const Prediction& prediction, History history);
+  [[gnu::noinline]] Fate add_to_history(const Outcome& outcome, History history);
 
   [[nodiscard]] std::optional<Ref> duplicate_of(const Prediction& prediction, const History& history) const;
   void repeat(const Prediction& prediction, Ref ref);

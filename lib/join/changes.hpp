@@ -33,15 +33,17 @@ struct Change {
   };
   static constexpr std::uint32_t no_event = ~std::uint32_t{0};
 
+  Change(Kind what, std::uint32_t cause) : kind(what), event(cause) {}
+
   /// As it is now.
   Example example;
-  Kind kind = Kind::matched;
+  Kind kind;
   bool was_counted = false;
   bool is_counted = false;
   /// It stays where it was among the last so many examples.
   bool in_place = false;
   /// The event of the batch that caused it.
-  std::uint32_t event = no_event;
+  std::uint32_t event;
   /// How long ago its prediction arrived.
   Millis age = 0;
   Counted before;
@@ -62,20 +64,22 @@ struct PairChange {
   bool added = true;
 };
 
+#pragma pack(push, 4)
 /// A prediction's turn at the drop test. Each has one, in order, with its label if that came in time.
 struct Turn {
   Turn(Instant predicted_at, VersionId version_id, ClassId label, ClassId predicted)
       : time(predicted_at),
-        version(version_id),
         actual(predicted == no_class ? no_class : label),
+        version(version_id),
         hit(label == predicted) {}
 
-  std::int64_t time : 44;
-  std::uint64_t version : 8;
+  Instant time;
   /// `no_class` without a label or a decision, and for all but one of the predictions that make a case.
-  std::uint64_t actual : 11;
-  bool hit : 1;
+  ClassId actual;
+  VersionId version;
+  bool hit;
 };
+#pragma pack(pop)
 
 /// How the labels that came fared, as far as that says whether ids can be trusted.
 struct IdSigns {

@@ -15,7 +15,7 @@ class Forgetter {
   /// Ends the wait of one record, whatever else its id has.
   void end_wait(Ref ref);
   /// An id has left the sample. What it had counted for good stays in the windows.
-  void shed(std::uint64_t key);
+  [[gnu::noinline]] void shed(std::uint64_t key);
 
  private:
   Ledger* ledger_;

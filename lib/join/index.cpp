@@ -21,8 +21,7 @@ void Index::enrol(Chunk& chunk, const Ring& owner) {
 
 void Index::release(const Chunk& chunk) { free_numbers_.push_back(chunk.number); }
 
-void Index::prefetch(std::span<const std::uint64_t> keys) const {
-  for (const std::uint64_t key : keys) prefetch_bucket(key);
+void Index::prefetch_records(std::span<const std::uint64_t> keys, const std::function<void()>& meanwhile) const {
   boost::container::static_vector<Ref, most_prefetched> found;
   for (const std::uint64_t key : keys) {
     probe(key, [&](const Bucket& bucket, std::size_t slot) {
@@ -34,6 +33,7 @@ void Index::prefetch(std::span<const std::uint64_t> keys) const {
     prefetch_line(&record(ref));
     prefetch_line(reinterpret_cast<const char*>(&record(ref) + 1) - 1);
   }
+  meanwhile();
   for (const Ref ref : found) {
     if (!record(ref).has_extras) continue;
     const Extras extras = record(ref).extras;

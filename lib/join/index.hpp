@@ -3,6 +3,7 @@
 #include <array>
 #include <bit>
 #include <cstring>
+#include <functional>
 #include <utility>
 #include <vector>
 
@@ -70,9 +71,10 @@ class Index {
     });
   }
 
-  /// Starts the cache misses of looking up many keys. Each also misses the TLB, which holds up all that follows except
-  /// other misses, so it takes the buckets in a row, then the records, then their extras.
-  void prefetch(std::span<const std::uint64_t> keys) const;
+  /// Starts the cache misses of looking up many keys, whose buckets have been prefetched. Each also misses the TLB,
+  /// which holds up all that follows except other misses, so it takes the records in a row, then their extras. In
+  /// between it calls `meanwhile`, which must not change the index.
+  void prefetch_records(std::span<const std::uint64_t> keys, const std::function<void()>& meanwhile) const;
   void prefetch_bucket(std::uint64_t key) const {
     const Shard& shard = shard_of(key);
     prefetch_line(shard.buckets.data() + shard.home(key));
@@ -156,7 +158,7 @@ class Index {
 
   /// The bucket and slot that hold a reference.
   std::pair<std::size_t, std::size_t> locate(std::uint64_t key, Ref ref) const;
-  void resize(Shard& shard, std::size_t records);
+  [[gnu::noinline]] void resize(Shard& shard, std::size_t records);
 
   Growth growth_ = small_steps;
   std::array<Shard, shard_count> shards_;

@@ -11,33 +11,37 @@ bool is_outcome(Source source) { return source == Source::outcome || source == S
 
 }  // namespace
 
-double Ledger::weight_of(Ref ref) const {
-  const Record& record = (*ring_)[ref];
-  if (!record.has_extras && record.level == 0) [[likely]]
-    return 1;
-  const double weight = ring_->get(ref, Extra::weight) * ring_->get(ref, Extra::label_weight);
-  return std::min(weight / sample_ratio_at(record.level), 1e15);
+double Ledger::weight_of(Ref ref, double label_weight, unsigned level) const {
+  const double weight = ring_->get(ref, Extra::weight) * label_weight;
+  return std::min(level == 0 ? weight : weight / sample_ratio_at(level), 1e15);
 }
 
-Instant Ledger::natural_time(const Record& record) const {
-  const Instant settles_at = record.time + rules_->settle;
-  return rules_->corrects_in_place() ? settles_at : std::max<Instant>(record.label_time, settles_at);
+Label Ledger::label_of(Ref ref) const {
+  const Record& record = (*ring_)[ref];
+  return {record.source, record.label(), record.label_time, ring_->get(ref, Extra::label_weight),
+          static_cast<std::uint16_t>(ring_->get(ref, Extra::repeat))};
+}
+
+Instant Ledger::natural_time(Instant time, Instant label_time) const {
+  const Instant settles_at = time + rules_->settle;
+  return rules_->corrects_in_place() ? settles_at : std::max(label_time, settles_at);
 }
 
 Instant Ledger::counted_at(Ref ref) const {
   const auto pinned = static_cast<Instant>(ring_->get(ref, Extra::counted_at));
-  return pinned == no_time ? natural_time((*ring_)[ref]) : pinned;
+  return pinned == no_time ? natural_time((*ring_)[ref].time, (*ring_)[ref].label_time) : pinned;
 }
 
 void Ledger::pin(Ref ref, Instant time) const {
-  ring_->set(ref, Extra::counted_at, static_cast<double>(time == natural_time((*ring_)[ref]) ? no_time : time));
+  const Instant natural = natural_time((*ring_)[ref].time, (*ring_)[ref].label_time);
+  ring_->set(ref, Extra::counted_at, static_cast<double>(time == natural ? no_time : time));
 }
 
 void Ledger::read(Ref ref, Example& example) const {
   const Record& record = (*ring_)[ref];
   ring_->read(ref, example);
   example.key = record.key;
-  example.weight = weight_of(ref);
+  example.weight = weight_of(ref, ring_->get(ref, Extra::label_weight), record.level);
   example.actual = record.label();
   example.predicted = record.predicted;
   example.positive = rules_->positive;
@@ -86,85 +90,79 @@ bool Ledger::recount() {
   return totals() == before;
 }
 
-template <class Alter> Change& Ledger::change(Ref ref, Change::Kind kind, const Alter& alter) {
+void Ledger::change(Ref ref, Change::Kind kind, const Label& label, bool settled, unsigned level) {
   Record& record = (*ring_)[ref];
-  Change& change = changes_->examples.emplace_back();
-  change.kind = kind;
-  change.event = changes_->event;
+  const bool was_counted = record.counted();
+  if (was_counted) pair(ref, std::nullopt, Pairing::emit);
+  Change& change = changes_->examples.emplace_back(kind, changes_->event);
+  Example& example = change.example;
+  read(ref, example);
+  changes_->keep(example);
   change.age = record.age(*clock_);
-  change.was_counted = record.counted();
-  if (change.was_counted) {
-    pair(ref, std::nullopt, Pairing::emit);
-    change.before = {record.label(), static_cast<std::uint16_t>(ring_->get(ref, Extra::repeat)), weight_of(ref),
-                     counted_at(ref)};
-  }
-  account(record, -1);
-  alter(record);
-  account(record, 1);
-  change.is_counted = record.counted();
-  if (change.is_counted) {
-    const bool stays = change.was_counted && (kind == Change::Kind::reweighed || rules_->corrects_in_place());
-    pin(ref, stays ? change.before.time : std::min(natural_time(record), clock_->now));
-    change.in_place = stays || (change.was_counted && change.before.actual == record.actual &&
-                                change.before.weight == weight_of(ref));
-  }
-  read(ref, change.example);
-  changes_->keep(change.example);
-  return change;
-}
+  change.was_counted = was_counted;
+  change.is_counted = settled && label.source != Source::none;
+  if (was_counted) change.before = {example.actual, example.repeat, example.weight, example.time};
 
-void Ledger::write_label(Ref ref, const Label& label) {
-  Record& record = (*ring_)[ref];
+  const Instant natural = natural_time(record.time, label.time);
+  const bool stays = was_counted && (kind == Change::Kind::reweighed || rules_->corrects_in_place());
+  if (!stays) example.time = std::min(natural, clock_->now);
+  example.actual = label.actual;
+  example.repeat = label.repeat;
+  example.weight = weight_of(ref, label.weight, level);
+  change.in_place = was_counted && change.is_counted &&
+                    (stays || (change.before.actual == label.actual && change.before.weight == example.weight));
+
+  // The record is written last, since reading bit fields that were just written stalls.
+  account(record, -1);
+  account(label.source == Source::none, Record::is_remembered(settled, label.source), record.tested, 1);
   if (record.source == Source::own_line && is_outcome(label.source)) ring_->set(ref, Extra::own_actual, record.actual);
-  record.source = label.source;
-  record.actual = label.actual;
-  record.label_time = label.time;
   ring_->set(ref, Extra::label_weight, label.weight);
   ring_->set(ref, Extra::repeat, label.repeat);
+  ring_->set(ref, Extra::counted_at,
+             static_cast<double>(change.is_counted && example.time != natural ? example.time : no_time));
+  if (record.level != level || record.settled != settled) {
+    record.level = level;
+    record.settled = settled;
+  }
+  record.label_time = label.time;
+  record.actual = label.actual;
+  record.source = label.source;
 }
 
 std::optional<JoinResult> Ledger::relabel(Ref ref, Label label) {
   const Record& record = (*ring_)[ref];
-  const Source old = record.source;
+  const Label old = label_of(ref);
   if (label.source == Source::none) {
-    if (!record.has_real_label() || old == Source::forgotten_outcome) return std::nullopt;
-    if (record.settled && rules_->default_actual != no_class)
-      label = {Source::default_actual, rules_->default_actual, record.time};
+    if (!record.has_real_label() || old.source == Source::forgotten_outcome) return std::nullopt;
+    if (record.settled && rules_->default_actual != no_class) label = default_for(record);
   }
-  const bool agrees =
-      old != Source::none && record.actual == label.actual && ring_->get(ref, Extra::label_weight) == label.weight;
-  if (agrees && label.source == old && record.label_time == label.time &&
-      ring_->get(ref, Extra::repeat) == label.repeat) {
-    return std::nullopt;
-  }
+  const bool first = old.source == Source::none;
+  const bool agrees = !first && old.actual == label.actual && old.weight == label.weight;
+  if (agrees && label.source == old.source && label.time == old.time && label.repeat == old.repeat) return std::nullopt;
 
-  const bool matched = old == Source::none && is_outcome(label.source);
-  const Change::Kind first = matched ? Change::Kind::matched : Change::Kind::labelled_itself;
-  change(ref, old == Source::none ? first : Change::Kind::corrected, [&](Record& changed) {
-    write_label(ref, label);
-    changed.settled = changed.settled || is_due(changed.time, changed.age(*clock_));
-  });
-  if (matched) count_match(record, 1);
-  if (old == Source::none) return JoinResult::matched;
+  const bool matched = first && is_outcome(label.source);
+  if (matched) count_match(record.time, label.time, 1);
+  const Change::Kind kind = matched ? Change::Kind::matched : Change::Kind::labelled_itself;
+  change(ref, first ? kind : Change::Kind::corrected, label, record.settled || is_due(record.time, record.age(*clock_)),
+         record.level);
+  if (first) return JoinResult::matched;
   if (!agrees) return JoinResult::corrected;
-  return old == Source::default_actual ? std::optional{JoinResult::confirmed} : std::nullopt;
+  return old.source == Source::default_actual ? std::optional{JoinResult::confirmed} : std::nullopt;
 }
 
 void Ledger::withdraw(Ref ref) {
-  count_match((*ring_)[ref], -1);
-  change(ref, Change::Kind::withdrawn, [&](Record& record) {
-    write_label(ref, {});
-    record.settled = false;
-  });
+  const Record& record = (*ring_)[ref];
+  count_match(record.time, record.label_time, -1);
+  change(ref, Change::Kind::withdrawn, {}, false, record.level);
 }
 
-void Ledger::count_match(const Record& record, int sign) {
+void Ledger::count_match(Instant time, Instant label_time, int sign) {
   counts[JoinResult::matched] += sign;
-  if (record.label_time == no_time || record.time == no_time) return;
+  if (label_time == no_time || time == no_time) return;
   for (const auto& leap : clock_->leaps) {
-    if (clock_->doubts(leap) && record.time <= leap.middle && record.label_time > leap.middle) return;
+    if (clock_->doubts(leap) && time <= leap.middle && label_time > leap.middle) return;
   }
-  const Millis delay = std::max<Millis>(0, std::min<Instant>(record.label_time, clock_->now) - record.time);
+  const Millis delay = std::max<Millis>(0, std::min(label_time, clock_->now) - time);
   std::size_t bucket = 0;
   while (bucket < JoinCounts::delay_bounds.size() && delay > JoinCounts::delay_bounds[bucket]) ++bucket;
   counts.delays[bucket] += sign;
@@ -180,21 +178,17 @@ void Ledger::settle(Ref ref) {
     return;
   }
   counts[JoinResult::defaulted] += defaults ? 1 : 0;
-  change(ref, Change::Kind::settled, [&](Record& changed) {
-    changed.settled = true;
-    if (defaults) write_label(ref, {Source::default_actual, rules_->default_actual, changed.time});
-  });
+  change(ref, Change::Kind::settled, defaults ? default_for(record) : label_of(ref), true, record.level);
 }
 
 void Ledger::reweigh(Ref ref, std::optional<unsigned> level) {
-  if (!(*ring_)[ref].counted()) {
-    if (level) (*ring_)[ref].level = *level;
-    return;
+  Record& record = (*ring_)[ref];
+  if (record.counted()) {
+    change(ref, Change::Kind::reweighed, label_of(ref), level.has_value(),
+           level.value_or(static_cast<unsigned>(record.level)));
+  } else if (level) {
+    record.level = *level;
   }
-  change(ref, Change::Kind::reweighed, [&](Record& record) {
-    if (level) record.level = *level;
-    record.settled = level.has_value();
-  });
 }
 
 void Ledger::skip_turn(Ref ref) {
@@ -206,13 +200,14 @@ void Ledger::skip_turn(Ref ref) {
 void Ledger::give_turn(Ref ref) {
   const Record& record = (*ring_)[ref];
   if (record.tested) return;
-  skip_turn(ref);
   const bool is_case = ring_->get(ref, Extra::repeat) == 1;
   changes_->turns.emplace_back(std::min<Instant>(record.time, clock_->now), record.version,
                                is_case ? record.label() : no_class, record.predicted);
-  if (!rules_->whole_turns[record.version]) return;
-  read(ref, changes_->whole_turns.emplace_back());
-  changes_->keep(changes_->whole_turns.back());
+  if (rules_->whole_turns[record.version]) {
+    read(ref, changes_->whole_turns.emplace_back());
+    changes_->keep(changes_->whole_turns.back());
+  }
+  skip_turn(ref);
 }
 
 void Ledger::set_unmatched(Ref ref, bool unmatched) {

@@ -44,7 +44,7 @@ class Ledger {
   void settle(Ref ref);
   /// Makes it stand for those that a sample of that level leaves out; with no level, for nothing.
   void reweigh(Ref ref, std::optional<unsigned> level);
-  void give_turn(Ref ref);
+  [[gnu::flatten]] void give_turn(Ref ref);
   void skip_turn(Ref ref);
   void set_unmatched(Ref ref, bool unmatched);
 
@@ -54,7 +54,7 @@ class Ledger {
     record_only,
   };
   /// Pairs a counted prediction with that one of the rival's, or with none, in place of any other.
-  void pair(Ref ref, std::optional<Ref> rival, Pairing pairing);
+  [[gnu::noinline]] void pair(Ref ref, std::optional<Ref> rival, Pairing pairing);
   [[nodiscard]] bool is_paired(Ref ref) const { return ring_->get(ref, Extra::rival_decision) >= 0; }
 
   /// Where a counted example is in the windows.
@@ -71,19 +71,25 @@ class Ledger {
   bool recount();
 
  private:
-  void account(const Record& record, std::int64_t sign) {
-    counts.waiting_predictions += record.is_prediction() && !record.labelled() ? sign : 0;
-    counts.waiting_outcomes += record.unmatched ? sign : 0;
-    needed_ += record.remembered() ? 0 : sign;
-    untested_ += record.remembered() && !record.tested ? sign : 0;
+  void account(bool unlabelled, bool remembered, bool tested, std::int64_t sign) {
+    counts.waiting_predictions += unlabelled ? sign : 0;
+    needed_ += remembered ? 0 : sign;
+    untested_ += remembered && !tested ? sign : 0;
   }
-  [[nodiscard]] Instant natural_time(const Record& record) const;
-  [[nodiscard]] double weight_of(Ref ref) const;
-  /// Runs `alter` on a prediction's record, and emits the difference.
-  template <class Alter> Change& change(Ref ref, Change::Kind kind, const Alter& alter);
-  void write_label(Ref ref, const Label& label);
+  void account(const Record& record, std::int64_t sign) {
+    counts.waiting_outcomes += record.unmatched ? sign : 0;
+    account(record.is_prediction() && !record.labelled(), record.remembered(), record.tested, sign);
+  }
+  [[nodiscard]] Label default_for(const Record& record) const {
+    return {Record::Source::default_actual, rules_->default_actual, record.time};
+  }
+  [[nodiscard]] Instant natural_time(Instant time, Instant label_time) const;
+  [[nodiscard]] double weight_of(Ref ref, double label_weight, unsigned level) const;
+  [[nodiscard]] Label label_of(Ref ref) const;
+  /// Gives a prediction that label, state and sample level, and emits the difference.
+  void change(Ref ref, Change::Kind kind, const Label& label, bool settled, unsigned level);
   void emit_pair(Ref ref, bool added);
-  void count_match(const Record& record, int sign);
+  void count_match(Instant time, Instant label_time, int sign);
 
   Table* table_;
   Ring* ring_;

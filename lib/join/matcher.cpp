@@ -27,10 +27,8 @@ void Matcher::split_outcomes(std::uint64_t key) {
     if (prediction.source != Source::inline_outcome) continue;
     prediction.source = Source::outcome;
     Record outcome =
-        Record::of(Record::Kind::outcome, key, prediction.label_time, prediction.label_stated, ledger_->clock());
-    outcome.actual = prediction.actual;
+        Record::of_outcome(key, prediction.actual, prediction.label_time, prediction.label_stated, ledger_->clock());
     outcome.outcome_first = prediction.outcome_first;
-    outcome.tested = true;
     const double weight = table_->ring().get(ref, Extra::label_weight);
     table_->ring().set(ledger_->insert(outcome, held++), Extra::label_weight, weight);
   }
@@ -114,9 +112,10 @@ void Matcher::count_outcome(std::size_t place) {
   } else if (place > 0 && events_[place - 1].is_outcome) {
     result = JoinResult::corrected;
   } else if (result == JoinResult::duplicate) {
-    // It labels nothing: it waits, agrees with a prediction's own label, or a later outcome stands in its place.
-    const bool agrees = place > 0 && !outcome.unmatched && outcome.says_the_same_as(events_[place - 1]);
-    if (!agrees) result = place > 0 || outcome.unmatched ? JoinResult::matched : JoinResult::superseded;
+    // It changes no label. Unless it agrees with one, it waits, or a later outcome stands in its place.
+    const bool is_last = place + 1 == events_.size() || !events_[place + 1].is_outcome;
+    if (place == 0) result = JoinResult::superseded;
+    if (outcome.unmatched || !is_last) result = JoinResult::matched;
   }
   // Matches are counted by prediction.
   if (result != JoinResult::matched) ++ledger_->counts[result];

@@ -102,6 +102,7 @@ struct Record {
   /// It has had its turn at the drop test.
   bool tested : 1;
   bool has_extras : 1;
+  std::uint64_t unused : 3;
 
   [[nodiscard]] bool is_prediction() const { return kind == Kind::prediction; }
   [[nodiscard]] bool is_outcome() const { return kind == Kind::outcome; }
@@ -111,20 +112,43 @@ struct Record {
   /// It is in the windows.
   [[nodiscard]] bool counted() const { return settled && labelled(); }
   /// Kept only to tell duplicates and corrections.
-  [[nodiscard]] bool remembered() const { return kind == Kind::anonymous || (settled && has_real_label()); }
+  [[nodiscard]] bool remembered() const { return kind == Kind::anonymous || is_remembered(settled, source); }
+  static bool is_remembered(bool settled, Source source) {
+    return settled && source != Source::none && source != Source::default_actual;
+  }
   [[nodiscard]] Millis age(const Clock& clock) const {
     return static_cast<Millis>((static_cast<std::uint64_t>(clock.uptime / tick) - arrival) & tick_mask) * tick;
   }
 
-  /// A record that arrives now.
-  static Record of(Kind kind, std::uint64_t key, Instant time, bool stated, const Clock& clock) {
-    Record record{};
-    record.key = key;
-    record.time = time;
-    record.kind = kind;
-    record.stated = stated;
-    record.arrival = static_cast<std::uint64_t>(clock.uptime / tick) & tick_mask;
-    return record;
+  /// A record that arrives now. It names every field, so that the compiler stores whole words and reads none back.
+  static Record of(Kind kind, const ExampleCore& example, VersionId version, Instant time, bool stated,
+                   const Clock& clock, unsigned level = 0, bool settled = false) {
+    const bool outcome = kind == Kind::outcome;
+    return Record{example.key,
+                  {example.value},
+                  time,
+                  example.predicted,
+                  level,
+                  kind,
+                  settled,
+                  0,
+                  outcome ? example.actual : 0U,
+                  Source::none,
+                  stated,
+                  false,
+                  false,
+                  false,
+                  false,
+                  false,
+                  static_cast<std::uint64_t>(clock.uptime / tick) & tick_mask,
+                  version,
+                  example.measure,
+                  outcome,
+                  false,
+                  0};
+  }
+  static Record of_outcome(std::uint64_t key, ClassId actual, Instant time, bool stated, const Clock& clock) {
+    return of(Kind::outcome, {.key = key, .actual = actual}, 0, time, stated, clock);
   }
 
   static constexpr std::size_t row_bytes = 38;

@@ -45,17 +45,22 @@ class Ring {
     if ((*this)[ref].has_extras || value != extra_defaults[static_cast<std::size_t>(extra)]) write(ref, extra, value);
   }
 
-  /// The record that a cursor is at; nothing at the end.
-  std::optional<Ref> at(Cursor cursor) {
+  /// Moves a cursor on for as long as `passes(ref)`, which must not append. Returns whether it reached the end.
+  template <class Passes> bool walk(Cursor cursor, const Passes& passes) {
     Position& position = cursors_[static_cast<std::size_t>(cursor)];
     for (; position.chunk < chunks_.size(); position = {position.chunk + 1, 0}) {
       const Chunk& chunk = *chunks_[position.chunk];
-      if (position.offset < chunk.records.size()) return (chunk.number * Chunk::capacity) + position.offset;
+      const Ref first = chunk.number * Chunk::capacity;
+      for (const std::size_t size = chunk.records.size(); position.offset < size; ++position.offset) {
+        if (!passes(first + position.offset)) return false;
+      }
       if (position.chunk + 1 == chunks_.size()) break;
     }
-    return std::nullopt;
+    return true;
   }
-  void step(Cursor cursor) { ++cursors_[static_cast<std::size_t>(cursor)].offset; }
+  [[nodiscard]] bool is_at_end(Cursor cursor) {
+    return walk(cursor, [](Ref) { return false; });
+  }
   void rewind(Cursor cursor) { cursors_[static_cast<std::size_t>(cursor)] = {}; }
   /// Starts the index's cache miss for a record some way after this one.
   void prefetch_after(Ref ref) const;
@@ -103,14 +108,14 @@ class Ring {
 
   static bool is_full(const Chunk& chunk);
   /// Adds a chunk at the end. Throws FormatError.
-  void adopt(std::unique_ptr<Chunk> chunk);
+  [[gnu::noinline]] void adopt(std::unique_ptr<Chunk> chunk);
   /// Counts a chunk's memory in or out.
   void account(const Chunk& chunk, bool in);
   void account(std::size_t records, std::size_t words, bool in);
   void erase_chunk(std::size_t index, Position successor);
   /// Gives the record new words at the end of its chunk's, and returns them.
-  double* allot(Ref ref, Extras extras);
-  void write(Ref ref, Extra extra, double value);
+  [[gnu::noinline]] double* allot(Ref ref, Extras extras);
+  [[gnu::noinline]] void write(Ref ref, Extra extra, double value);
   void close_gaps(std::size_t index, const Moved& moved);
 
   Index* index_;

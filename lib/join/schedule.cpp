@@ -61,49 +61,52 @@ void Schedule::settle_due(std::ptrdiff_t& budget) {
     stragglers_.pop_back();
     for (const Ref ref : due) settle(ref);
   }
-  for (; const auto ref = ring_->at(Cursor::settle); ring_->step(Cursor::settle)) {
-    const Record& record = (*ring_)[*ref];
-    if (!record.is_prediction() || record.settled) continue;
-    if (budget <= 0 || !is_due(record)) return;
+  ring_->walk(Cursor::settle, [&](Ref ref) {
+    const Record& record = (*ring_)[ref];
+    if (!record.is_prediction() || record.settled) return true;
+    if (budget <= 0 || !is_due(record)) return false;
     --budget;
-    ring_->prefetch_after(*ref);
-    settle(*ref);
-  }
+    ring_->prefetch_after(ref);
+    settle(ref);
+    return true;
+  });
 }
 
 void Schedule::give_turns(std::ptrdiff_t& budget, const std::function<Millis()>& patience) {
   std::optional<Millis> known_patience;
-  for (; const auto ref = ring_->at(Cursor::turn); ring_->step(Cursor::turn)) {
-    const Record& record = (*ring_)[*ref];
-    if (!record.is_prediction() || record.tested) continue;
-    if (budget <= 0 || !record.settled) return;
+  ring_->walk(Cursor::turn, [&](Ref ref) {
+    const Record& record = (*ring_)[ref];
+    if (!record.is_prediction() || record.tested) return true;
+    if (budget <= 0 || !record.settled) return false;
     // With every earlier prediction labelled, order cannot mislead. Only a missing label needs waiting for.
     if (!record.labelled()) {
       if (!known_patience) known_patience = is_held() ? longest_wait : patience();
-      if (record.age(ledger_->clock()) < *known_patience) return;
+      if (record.age(ledger_->clock()) < *known_patience) return false;
     }
     --budget;
-    ledger_->give_turn(*ref);
-  }
+    ledger_->give_turn(ref);
+    return true;
+  });
 }
 
 void Schedule::expire(std::ptrdiff_t& budget) {
-  for (; const auto ref = ring_->at(Cursor::expiry); ring_->step(Cursor::expiry)) {
-    const Record& record = (*ring_)[*ref];
-    if (record.kind == Record::Kind::gone) continue;
-    if (budget <= 0 || record.age(ledger_->clock()) < ledger_->rules().wait) break;
+  ring_->walk(Cursor::expiry, [&](Ref ref) {
+    const Record& record = (*ring_)[ref];
+    if (record.kind == Record::Kind::gone) return true;
+    if (budget <= 0 || record.age(ledger_->clock()) < ledger_->rules().wait) return false;
     // The end of a wait gives the default too.
-    if (record.is_prediction() && !record.settled && is_held()) break;
+    if (record.is_prediction() && !record.settled && is_held()) return false;
     --budget;
-    ring_->prefetch_after(*ref);
+    ring_->prefetch_after(ref);
     if (!record.is_outcome()) {
-      if (!record.settled) settle(*ref);
-      forgetter_->forget(*ref);
+      if (!record.settled) settle(ref);
+      forgetter_->forget(ref);
     } else if (ledger_->table().find(record.key).predictions == 0) {
-      forgetter_->end_wait(*ref);
+      forgetter_->end_wait(ref);
     }
     // Any other outcome stays until a round takes it along.
-  }
+    return true;
+  });
   ring_->trim();
 }
 

@@ -11,32 +11,35 @@ std::pair<Instant, int> order_of(const Record& record) {
   return {record.time == no_time ? end_of_time + 1 : record.time, record.stated ? stated_rank : untimed_rank};
 }
 
-template <class Counts> void count(Counts& history, const Record& record, int sign) {
+void count(auto& history, const Record& record, int sign) {
   history.predictions += record.is_outcome() ? 0 : sign;
   history.untimed += record.stated ? 0 : sign;
 }
 
 }  // namespace
 
-bool Table::precedes(Ref first, Ref second) const {
-  const auto order = order_of(ring_[first]) <=> order_of(ring_[second]);
-  return order == 0 ? ring_.arrived_before(first, second) : order < 0;
+void Table::sort(std::span<Ref> refs) const {
+  std::ranges::sort(refs, [this](Ref first, Ref second) {
+    const auto order = order_of(ring_[first]) <=> order_of(ring_[second]);
+    return order == 0 ? ring_.arrived_before(first, second) : order < 0;
+  });
 }
 
 History Table::find(std::uint64_t key) {
   if (const LongHistory* found = long_history(key)) [[unlikely]]
     return {found->refs, found->predictions, found->untimed};
-  History history;
   std::size_t size = 0;
+  std::size_t outcomes = 0;
+  std::size_t stated = 0;
   index_->for_each(key, [&](Ref ref) {
     if (index_->owner(ref) != &ring_) return;
-    count(history, ring_[ref], 1);
-    std::size_t at = size++;
-    for (; at > 0 && precedes(ref, found_[at - 1]); --at) found_[at] = found_[at - 1];
-    found_[at] = ref;
+    outcomes += ring_[ref].is_outcome() ? 1 : 0;
+    stated += ring_[ref].stated ? 1 : 0;
+    found_[size++] = ref;
   });
-  history.refs = {found_.data(), size};
-  return history;
+  const std::span refs{found_.data(), size};
+  if (size > 1) sort(refs);
+  return {refs, size - outcomes, size - stated};
 }
 
 std::size_t Table::place_of(const Record& record, const History& history) const {
@@ -102,8 +105,7 @@ bool Table::sweep(const std::function<void(Ref)>& visit) {
 }
 
 void Table::sort() {
-  for (auto& [key, history] : long_)
-    std::ranges::sort(history.refs, [this](Ref first, Ref second) { return precedes(first, second); });
+  for (auto& [key, history] : long_) sort(history.refs);
 }
 
 }  // namespace recalld

@@ -59,7 +59,7 @@ class Table {
     std::size_t untimed = 0;
   };
 
-  [[nodiscard]] bool precedes(Ref first, Ref second) const;
+  [[gnu::noinline]] void sort(std::span<Ref> refs) const;
   [[nodiscard]] LongHistory* long_history(std::uint64_t key) {
     if (long_.empty()) return nullptr;
     const auto found = long_.find(key);
@@ -72,7 +72,7 @@ class Table {
       link_another(ref, held);
     }
   }
-  void link_another(Ref ref, std::size_t held);
+  [[gnu::noinline]] void link_another(Ref ref, std::size_t held);
   void link_all();
 
   Index* index_;

@@ -22,7 +22,9 @@ class FieldReader {
   template <class Value> void operator()(unsigned tag, Value& value) {
     field(tag, [&](Wire wire) { read(wire, value); });
   }
-  template <class Number> void unless_zero(unsigned tag, Number& value) { (*this)(tag, value); }
+  template <class Number> void sparse(unsigned tag, Number& value, std::type_identity_t<Number> /*usual*/ = {}) {
+    (*this)(tag, value);
+  }
 
   template <class Members> void object(unsigned tag, const Members& members) {
     field(tag, [&](Wire wire) { read_object(wire, members); });

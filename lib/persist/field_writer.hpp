@@ -46,9 +46,9 @@ class FieldWriter {
     }
   }
 
-  /// For a number whose default is zero.
-  template <class Number> void unless_zero(unsigned tag, Number value) {
-    if (value != 0) (*this)(tag, value);
+  /// Leaves out a number that is `usual`, which must be its default for good.
+  template <class Number> void sparse(unsigned tag, Number value, std::type_identity_t<Number> usual = {}) {
+    if (value != usual) (*this)(tag, value);
   }
 
   template <class Members> void object(unsigned tag, const Members& members) {
@@ -66,8 +66,11 @@ class FieldWriter {
   /// Items that have a `row_bytes` and a `code`, as row_bits.hpp describes, or else numbers.
   template <class Items> void rows(unsigned tag, const Items& items) {
     using Item = typename Items::value_type;
+    const std::string_view memory{reinterpret_cast<const char*>(items.data()), items.size() * sizeof(Item)};
     if constexpr (std::is_arithmetic_v<Item>) {
-      (*this)(tag, std::string_view{reinterpret_cast<const char*>(items.data()), items.size() * sizeof(Item)});
+      (*this)(tag, memory);
+    } else if (lies_as_its_row<Item>()) {
+      (*this)(tag, memory);
     } else {
       start(tag, Wire::bytes).varint(items.size() * Item::row_bytes);
       char* row = out_->extend(items.size() * Item::row_bytes);

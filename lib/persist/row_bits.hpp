@@ -5,10 +5,12 @@
 // A codec is one function for both directions: `item.time = bits(item.time, 44)` for each member, from the lowest bit
 // on. It fixes the stored layout, whatever the struct looks like in memory.
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstdint>
 #include <cstring>
+#include <ranges>
 #include <type_traits>
 
 namespace recalld {
@@ -42,5 +44,23 @@ template <std::size_t Bytes, bool Loading> class RowBits {
   std::array<std::uint64_t, (Bytes + 7) / 8> words_{};
   unsigned at_ = 0;
 };
+
+/// Whether an item lies in memory just as its row does, bit for bit, so that a list of them can be copied whole.
+template <class Item> bool lies_as_its_row() {
+  if constexpr (sizeof(Item) != Item::row_bytes) {
+    return false;
+  } else {
+    static const bool same =
+        std::ranges::all_of(std::views::iota(std::size_t{0}, 8 * sizeof(Item)), [](std::size_t bit) {
+          std::array<char, sizeof(Item)> row{};
+          row[bit / 8] = static_cast<char>(1U << (bit % 8));
+          RowBits<sizeof(Item), true> bits{row.data()};
+          Item item{};
+          item.code(bits);
+          return std::memcmp(row.data(), &item, sizeof item) == 0;  // NOLINT(bugprone-suspicious-memory-comparison)
+        });
+    return same;
+  }
+}
 
 }  // namespace recalld

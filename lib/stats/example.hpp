@@ -86,17 +86,17 @@ struct ExampleCore {
 
   template <class Fields> void persist(Fields& fields) {
     fields(1, key);
-    fields(2, weight);
+    fields.sparse(2, weight, 1);
     fields(3, value);
-    fields(4, loss_difference);
+    fields.sparse(4, loss_difference);
     fields(5, actual);
     fields(6, predicted);
-    fields(7, rival);
+    fields.sparse(7, rival);
     fields(8, positive);
     fields(9, measure);
-    fields(10, score_type);
-    if (Fields::loading || repeat != 1) fields(11, repeat);
-    fields.unless_zero(12, stamp);
+    fields.sparse(10, score_type);
+    fields.sparse(11, repeat, 1);
+    fields.sparse(12, stamp);
   }
 };
 
