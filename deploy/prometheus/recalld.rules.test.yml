@@ -379,6 +379,23 @@ tests:
               description: It runs on the old one, and may not start after a restart.
               runbook: docs/alerts.md#recalldreloadfailed
 
+  - name: a finding that lasts is one alert for a shard and its merger
+    interval: 5m
+    input_series:
+      - {series: 'recalld_finding{instance="shard",model="m",kind="reused_ids"}', values: 1x4}
+      - {series: 'recalld_finding{instance="merger",model="m",kind="reused_ids"}', values: 1x4}
+      - {series: 'recalld_finding{instance="shard",model="m",kind="rejected_events"}', values: 1x4}
+    alert_rule_test:
+      - {alertname: RecalldFiguresInDoubt, eval_time: 10m}
+      - alertname: RecalldFiguresInDoubt
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: warning, model: m, kind: reused_ids}
+            exp_annotations:
+              summary: The figures of m may mislead (reused_ids)
+              description: The status page and the log give the likely cause, and what to do.
+              runbook: docs/alerts.md#recalldfiguresindoubt
+
   - name: a command that was set aside is reported until its file is removed
     interval: 5m
     input_series:

@@ -229,6 +229,17 @@ groups:
           description: About {{ printf "%.0f" $value }} lines in 15 minutes. The status page shows the latest.
           runbook: docs/alerts.md#recalldeventsrejected
 
+      # Unmatched outcomes and rejected lines have alerts of their own.
+      - alert: RecalldFiguresInDoubt
+        expr: max by (job, namespace, model, kind) (recalld_finding{kind!~"unmatched_outcomes|rejected_events"})
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: The figures of {{ $labels.model }} may mislead ({{ $labels.kind }})
+          description: The status page and the log give the likely cause, and what to do.
+          runbook: docs/alerts.md#recalldfiguresindoubt
+
       - alert: RecalldMessagesLost
         expr: sum by (job, namespace, source) (increase(recalld_lost_messages_total[15m])) > 0
         labels:

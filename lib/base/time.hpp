@@ -36,6 +36,9 @@ struct Clock {
 
   /// `now` got ahead of the uptime. Time may have passed unseen, or the clock may be wrong and come back.
   struct Leap {
+    /// A smaller one is no sign of a wrong clock.
+    static constexpr Millis least_suspect = 5 * second;
+
     Millis size = 0;
     /// The middle of the gap that it left, which parts the times from before it from those after.
     Instant middle = no_time;

@@ -9,7 +9,7 @@ constexpr std::size_t most_steps = std::tuple_size_v<decltype(Clock::leaps)>;
 /// A smaller step back is waited out.
 constexpr Millis least_step_back = second;
 /// The uptime stands still between commands while an input is behind, which is no leap.
-constexpr Millis least_leap = 5 * second;
+constexpr Millis least_leap = Clock::Leap::least_suspect;
 /// A clock that has kept to a step for this long is taken to be right. Downtime would undo a step back as well, so
 /// that is believed sooner.
 constexpr Millis leap_believed_after = 7 * day;

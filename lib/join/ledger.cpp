@@ -160,7 +160,9 @@ void Ledger::count_match(Instant time, Instant label_time, int sign) {
   counts[JoinResult::matched] += sign;
   if (label_time == no_time || time == no_time) return;
   for (const auto& leap : clock_->leaps) {
-    if (clock_->doubts(leap) && time <= leap.middle && label_time > leap.middle) return;
+    if (leap.size >= Clock::Leap::least_suspect && clock_->doubts(leap) && time <= leap.middle &&
+        label_time > leap.middle)
+      return;
   }
   const Millis delay = std::max<Millis>(0, std::min(label_time, clock_->now) - time);
   std::size_t bucket = 0;

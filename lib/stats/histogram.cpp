@@ -259,6 +259,18 @@ void Histogram::freeze(std::size_t budget) {
   for (Bin& bin : bins_) bin.room = 0;
 }
 
+std::string Histogram::packed_points() const {
+  std::string bytes;
+  ByteWriter out{bytes};
+  out.varint(pending_.size());
+  for (const Point& point : pending_) {
+    out.varint(point.key);
+    out.real(point.weight);
+    out.varint(point.positive ? 1 : 0);
+  }
+  return bytes;
+}
+
 std::string Histogram::packed_bins() const {
   std::string bytes;
   ByteWriter out{bytes};
@@ -274,9 +286,13 @@ std::string Histogram::packed_bins() const {
   return bytes;
 }
 
-void Histogram::unpack_bins(std::string_view bytes) {
+void Histogram::unpack(std::string_view points, std::string_view bins) {
+  ByteReader in{points};
+  pending_.resize(in.length());
+  for (Point& point : pending_) point = {in.varint(), in.real<double>(), in.varint() != 0};
   require(sifted_ <= pending_.size(), "a histogram's counts disagree");
-  ByteReader in{bytes};
+
+  in = ByteReader{bins};
   bins_.resize(in.length());
   lows_.clear();
   std::uint64_t previous = 0;

@@ -67,11 +67,12 @@ class Histogram {
     fields(1, positives_);
     fields(2, negatives_);
     fields(3, share_);
-    fields.rows(4, pending_);
+    std::string points = Fields::loading ? "" : packed_points();
+    fields(4, points);
     fields(5, sifted_);
     std::string bins = Fields::loading ? "" : packed_bins();
     fields(6, bins);
-    if constexpr (Fields::loading) unpack_bins(bins);
+    if constexpr (Fields::loading) unpack(points, bins);
   }
 
  private:
@@ -82,13 +83,6 @@ class Histogram {
 
     /// A product, since a branch on the class would often be guessed wrong.
     [[nodiscard]] double positives() const { return weight * static_cast<int>(positive); }
-
-    static constexpr std::size_t row_bytes = 17;
-    template <class Bits> void code(Bits& bits) {
-      key = bits(key);
-      weight = bits(weight);
-      positive = bits(positive);
-    }
   };
 
   static constexpr std::uint64_t sign_bit = std::uint64_t{1} << 63;
@@ -105,9 +99,10 @@ class Histogram {
   [[nodiscard]] std::vector<Bin> with_pending() const;
   void coarsen(std::size_t budget);
 
+  [[nodiscard]] std::string packed_points() const;
   [[nodiscard]] std::string packed_bins() const;
   /// Throws FormatError.
-  void unpack_bins(std::string_view bytes);
+  void unpack(std::string_view points, std::string_view bins);
 
   std::vector<Bin> bins_;
   /// The bins' starts again, dense for searching. Made when first needed.

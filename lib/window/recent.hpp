@@ -21,15 +21,18 @@ class Recent {
 
   template <class Fields> void persist(Fields& fields) {
     fields.objects(1, slots_.size(), [&](std::size_t number) {
-      Slot& slot = Fields::loading ? slots_.emplace_back() : slots_[number];
+      // Most slots are used, and stand between their neighbours.
+      const auto own = static_cast<std::uint32_t>(number);
+      const Slot usual{.older = own - 1, .newer = own + 1, .used = true};
+      Slot& slot = Fields::loading ? slots_.emplace_back(usual) : slots_[number];
       Lists loaded;
       Lists& lists = number < lists_.size() ? lists_[number] : loaded;
       fields(1, slot.core);
       if (Fields::loading || !lists.scores.empty()) fields.rows(2, lists.scores);
       if (Fields::loading || !lists.segments.empty()) fields.rows(3, lists.segments);
-      fields(4, slot.older);
-      fields(5, slot.newer);
-      fields(6, slot.used);
+      fields.sparse(4, slot.older, usual.older);
+      fields.sparse(5, slot.newer, usual.newer);
+      fields.sparse(6, slot.used, usual.used);
       if (Fields::loading) set_lists(number, loaded.scores, loaded.segments);
     });
     fields(2, oldest_);

@@ -18,6 +18,7 @@ CONFIGS = sorted(path for folder in ("compose", "kubernetes") for path in (DEPLO
 
 ABSENT_FROM_DEMO = re.compile("|".join([
     "recalld_(kafka|shard|state)_",  # it has no Kafka and no state
+    "recalld_finding",  # its streams are clean
     "recalld_lost_messages_total",  # only for producers that number their lines
     "classifier_(recall_since_drop|recall_drop_start|recall_drop_explained|restoring)",  # only during a drop
 ]))

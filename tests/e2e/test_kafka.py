@@ -10,6 +10,15 @@ from oracle import Truth
 from streams import apart, binary
 
 
+def test_a_kafka_merger_exports_the_findings_of_its_shards(kafka, serve):
+    cluster = kafka(1, "events", "fleet")
+    serve(cluster.input("events", summary_topic="fleet"))
+    merger = serve({**cluster.input(), "inputs": [{"kafka_summaries": cluster.address, "topics": ["fleet"]}]})
+    cluster.produce("events", [{"id": n, "predicted": "yes" if n % 2 else "no", "actual": n % 2} for n in range(40)])
+    merger.wait_until(lambda page: page.value("recalld_finding", model="default", kind="class_mismatch"), timeout=60)
+    assert "shard 0" in merger.models()[0]["findings"][0]["message"]
+
+
 def test_three_shards_and_a_merger_equal_one_process_through_crashes_and_an_outage(kafka, serve):
     cluster = kafka(6, "predictions", "outcomes", "fleet:1")
     shards = [serve(cluster.input("predictions", "outcomes", shard=f"{k}/3", summary_topic="fleet")) for k in range(3)]

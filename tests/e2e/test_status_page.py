@@ -218,3 +218,14 @@ def test_replay_report_is_one_file_that_makes_no_requests(recalld, page, tmp_pat
     assert page.all(".injected") == []
     assert page.errors() == []
     assert page.requests() == [report.as_uri()]
+
+
+def test_a_finding_is_shown_as_text_on_the_overview_and_above_the_figures(serve, page):
+    daemon = serve()
+    daemon.post([{"model": "churn", "predicted": n % 2, "actual": n % 2 if n else HTML_MODEL} for n in range(200)])
+    daemon.post(examples())
+    page.open(daemon.url)
+    page.wait_for(".model-card .pill", "In doubt")
+    page.one(".model-card").click()
+    page.wait_for("#findings", HTML_MODEL)
+    assert not page.all(".injected")

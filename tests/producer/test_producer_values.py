@@ -93,3 +93,16 @@ def test_a_bad_row_is_dropped_alone(sent, caplog):
 @pytest.mark.parametrize("fields", [{"segments": 7}, {"version": "v" * (1 << 20)}, {"predicted": b"\xff"}])
 def test_what_cannot_be_sent_is_counted_and_never_raised(sent, fields):
     assert sent("prediction", "x", 0.5, dropped=1, **fields) == []
+
+
+def test_an_id_of_several_parts_is_spelled_as_the_daemon_joins_fields(sent):
+    frame = pd.DataFrame({"user": [7, 8], "day": ["2025-01-02", "a|b"]})
+    assert [event["id"] for event in sent("outcomes", frame, [0, 1])] == ["7|2025-01-02", "8|a\\|b"]
+
+
+def test_an_id_that_lacks_a_part_is_dropped(sent):
+    assert sent("outcome", ("u1", None), 1, dropped=1) == []
+
+
+def test_a_tuple_is_an_id_of_several_parts(sent):
+    assert sent("outcome", ("u1", datetime.date(2025, 1, 2)), 1) == [{"id": "u1|2025-01-02", "actual": 1}]

@@ -5,6 +5,8 @@
 #include <filesystem>
 
 #include "daemon/storage/restore.hpp"
+#include "lib/persist/field_reader.hpp"
+#include "lib/persist/field_writer.hpp"
 #include "tests/unit/rig.hpp"
 
 namespace recalld {
@@ -62,6 +64,38 @@ TEST_CASE("an engine that was saved and loaded goes on exactly as one that was n
   REQUIRE(steady.results(JoinResult::shed) > 0);
   const bool same = metrics_of(restarted) == metrics_of(steady.engine);
   CHECK(same);
+}
+
+struct Before {
+  std::int64_t kept = 0;
+  std::map<std::string, std::vector<double>> dropped;
+  std::string last;
+
+  template <class Fields> void persist(Fields& fields) {
+    fields(1, kept);
+    fields(2, dropped);
+    fields(4, last);
+  }
+};
+
+struct After {
+  double kept = 0;
+  int added = 7;
+  std::string last;
+
+  template <class Fields> void persist(Fields& fields) {
+    fields(1, kept);
+    fields(3, added);
+    fields(4, last);
+  }
+};
+
+TEST_CASE("a field that the data lacks keeps its default, and one that the type lacks is skipped") {
+  const auto after = from_bytes<std::vector<After>>(to_bytes(std::vector<Before>(2, {-3, {{"a", {0.5, 2}}}, "z"})));
+  REQUIRE(after.size() == 2);
+  CHECK(after[1].kept == -3);
+  CHECK(after[1].added == 7);
+  CHECK(after[1].last == "z");
 }
 
 Engine restored(const StateFolder& folder) {

@@ -5,30 +5,29 @@
 namespace recalld::format_1 {
 namespace {
 
-/// A histogram's points, which become rows.
-void points(ByteReader& in, FieldWriter& out, unsigned tag) {
-  std::string bytes;
-  ByteWriter rows{bytes};
-  for (std::size_t count = in.length(); count > 0; --count) {
-    const std::array<std::uint64_t, 3> point{in.varint(), std::bit_cast<std::uint64_t>(in.real<double>()), in.varint()};
-    rows.bytes(point.data(), 17);
-  }
-  out(tag, bytes);
+/// A histogram's points or bins, which are the same bytes in both formats.
+Shape copied(void (*copy_one)(ByteReader&, ByteWriter&)) {
+  return [copy_one](ByteReader& in, FieldWriter& out, unsigned tag) {
+    std::string bytes;
+    ByteWriter copy{bytes};
+    std::size_t count = in.length();
+    for (copy.varint(count); count > 0; --count) copy_one(in, copy);
+    out(tag, bytes);
+  };
 }
 
-/// A histogram's bins, which are the same bytes in both formats.
-void bins(ByteReader& in, FieldWriter& out, unsigned tag) {
-  std::string bytes;
-  ByteWriter copy{bytes};
-  std::size_t count = in.length();
-  for (copy.varint(count); count > 0; --count) {
-    copy.varint(in.varint());
-    copy.varint(in.varint());
-    copy.real(in.real<double>());
-    copy.real(in.real<double>());
-    copy.real(in.real<float>());
-  }
-  out(tag, bytes);
+void copy_point(ByteReader& in, ByteWriter& copy) {
+  copy.varint(in.varint());
+  copy.real(in.real<double>());
+  copy.varint(in.varint());
+}
+
+void copy_bin(ByteReader& in, ByteWriter& copy) {
+  copy.varint(in.varint());
+  copy.varint(in.varint());
+  copy.real(in.real<double>());
+  copy.real(in.real<double>());
+  copy.real(in.real<float>());
 }
 
 void loss_moments(ByteReader& in, FieldWriter& out, unsigned tag) {
@@ -44,7 +43,7 @@ struct Shapes {
 
   Shape sum = object({integer, natural, natural});
   Shape confusion = object({map(object({natural, natural, natural}), object({sum, object({real}), integer}))});
-  Shape histogram = object({real, real, real, points, natural, bins});
+  Shape histogram = object({real, real, real, copied(copy_point), natural, copied(copy_bin)});
   Shape tally = object({confusion, histogram, sum, sum});
   Shape calibration = array(10, object({sum, sum, sum}));
   Shape summary = object({tally, list(tally), object({list(histogram)}), sum, calibration, calibration, loss_moments});

@@ -53,6 +53,11 @@ function renderHeadline({model, version, frame: {figures}}) {
     el('div', 'card', stat(key, label, format(figures[key]), interval(figures, key, format) || detail, tone))));
 }
 
+function renderFindings({model}) {
+  show('findings', model.findings.length);
+  fill('findings', el('h2', '', 'These figures may mislead'), model.findings.map(({message}) => el('p', '', message)));
+}
+
 function summary({model, frame: {figures}}) {
   return [
     isBinary(model) ? `Positive class ${model.positive}` : `${count(model.classes.length)} classes`,
@@ -71,7 +76,7 @@ function renderModel(report, model, choice) {
   fill('model-notice', model.versions.length
     ? 'No labelled examples in this window. A prediction counts once its outcome has arrived and it has settled.'
     : 'No predictions are held for this model. Outcomes count once a prediction with the same id arrives.');
-  for (const panel of [renderTabs, renderDrops, renderHeadline, renderTimeline, renderConfusion, renderThreshold,
-    renderSegments, renderCalibration, renderEstimates, renderPaired, renderCosts, renderClasses, renderMissed,
-    renderJoin]) panel(view);
+  for (const panel of [renderTabs, renderFindings, renderDrops, renderHeadline, renderTimeline, renderConfusion,
+    renderThreshold, renderSegments, renderCalibration, renderEstimates, renderPaired, renderCosts, renderClasses,
+    renderMissed, renderJoin]) panel(view);
 }

@@ -9,6 +9,7 @@ const hasDrop = model => model.versions.some(isDropped);
 
 function modelStatus(model) {
   if (hasDrop(model)) return el('span', 'pill bad', 'Recall drop');
+  if (model.findings.length) return el('span', 'pill warn', 'In doubt');
   const watched = model.versions.some(version => version.drop_tests.some(test => known(test.baseline)));
   if (!watched) return el('span', 'pill', 'No baseline yet');
   return model.join.armed ? el('span', 'pill good', 'No drop') : el('span', 'pill', 'Not armed');

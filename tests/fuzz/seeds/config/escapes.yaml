@@ -1,0 +1,2 @@
+models:
+  "a\_b": {aliases: {"\N": 1}}
