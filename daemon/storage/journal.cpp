@@ -54,8 +54,10 @@ Engine Journal::restore(std::uint64_t seed) {
 }
 
 void Journal::hold_back(const std::string& problem) {
-  report(problem + "; events are held back until the state can be written");
-  writable_ = false;
+  ++errors_;
+  // The start of it is always logged, whatever errors came just before.
+  const bool starts = writable_.exchange(false);
+  if (reports_.allows() || starts) log::error(problem + "; events are held back until the state can be written");
   failed_at_ = steady_time();
 }
 
