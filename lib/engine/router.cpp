@@ -82,6 +82,8 @@ Model* Router::model_for(Intake& intake) {
 Receipt Router::apply(const Batch& batch) {
   Intake intake{batch};
   intake.arrival = context.driver->arrival_time();
+  intake.rejected = batch.rejected;
+  std::vector<bool> noted(batch.names.size());
   std::uint64_t accepted = batch.blank_lines;
   const std::vector<Entry> entries = by_model(batch);
   Model* model = nullptr;
@@ -104,6 +106,8 @@ Receipt Router::apply(const Batch& batch) {
     if (at + 1 < entries.size() && entries[at + 1].model == entry.model) continue;
 
     model->consume(&batch);
+    noted[entry.model] = true;
+    model->note_rejected(intake, entry.model);
     context.driver->end_events(*model, entries.size());
     // A rejected line makes no model.
     const std::string& name = batch.names[entry.model];
@@ -111,21 +115,22 @@ Receipt Router::apply(const Batch& batch) {
   }
   context.driver->make_room();
   sources_.follow(batch, context.settings->limits.sources);
+  for (const auto& [key, lines] : intake.rejected) {
+    const NameId name = key.first;
+    if (noted[name]) continue;
+    noted[name] = true;
+    if (const auto found = models.find(batch.names[name]); found != models.end())
+      found->second->note_rejected(intake, name);
+  }
   return close_accounts(intake, accepted);
 }
 
 Receipt Router::close_accounts(Intake& intake, std::uint64_t accepted) {
   const Batch& batch = *intake.batch;
   Receipt receipt{accepted, 0, std::move(intake.rejections)};
-  for (const auto& [key, lines] : batch.rejected) intake.rejected[key] += lines;
-  // The commonest reason comes last, and so is the one that a model keeps.
-  std::vector<std::pair<std::pair<NameId, Reason>, std::uint64_t>> counts{intake.rejected.begin(),
-                                                                          intake.rejected.end()};
-  std::ranges::stable_sort(counts, {}, [](const auto& count) { return count.second; });
-  for (const auto& [key, lines] : counts) {
-    const auto model = models.find(batch.names[key.first]);
-    if (model != models.end()) model->second->note_rejected(key.second, lines);
-    rejected_[{model != models.end() ? model->first : "", key.second}] += lines;
+  for (const auto& [key, lines] : intake.rejected) {
+    const std::string& model = batch.names[key.first];
+    rejected_[{models.contains(model) ? model : "", key.second}] += lines;
     receipt.rejected += lines;
   }
   receipt.rejections.insert(receipt.rejections.end(), batch.rejections.begin(), batch.rejections.end());

@@ -41,10 +41,14 @@ std::string reused_ids(const Evidence& evidence) {
     cause = "outcomes are often dated before a prediction that they may be meant for, and then label the one before it";
   } else if (evidence.after_several.reaches(often)) {
     cause = "an outcome often follows several predictions of one version, and then labels them all";
-  } else if (evidence.corrections.reaches(often)) {
-    cause = "labels often correct one another, and only the last one counts";
   } else if (evidence.untimed.reaches(often)) {
-    cause = "a side has no `time`, so an outcome labels whichever prediction arrived last before it";
+    cause =
+        "a side has no `time`, so an outcome labels whichever prediction arrived last before it, and equal predictions "
+        "count once";
+  } else if (evidence.corrections.reaches(often)) {
+    cause =
+        "labels often correct one another, so only the last one counts, and equal predictions with no `time` count "
+        "once";
   }
   return cause.empty() ? "" : fmt::format("Ids come back, and {}. If that is not meant, {}", cause, give_rounds_ids);
 }
@@ -71,6 +75,52 @@ std::string two_vocabularies(const Classes& classes) {
       shown_list(only_decided), shown_list(only_labelled));
 }
 
+using ClassTest = std::function<bool(ClassId)>;
+
+constexpr std::string_view drop_strays =
+    "If they are mistakes, leave them out of `classes` (--classes), and they will be rejected; a label that is not "
+    "known "
+    "yet should be null.";
+
+/// Beside a named positive class, the others are strays only if they are rare.
+std::string strays_beside_positive(const Classes& classes, const ClassTest& is_current) {
+  const ClassId negative = classes.scored_class() == 1 && classes.contains(0) ? 0 : classes.main_negative();
+  std::vector<std::string> strays;
+  std::int64_t uses = 0;
+  for (const ClassId id : classes.order()) {
+    if (id == classes.scored_class() || id == negative) continue;
+    uses += classes.uses()[id].total();
+    if (is_current(id)) strays.push_back(classes.names()[id]);
+  }
+  if (strays.empty() || 20 * uses > classes.all_uses().total()) return "";
+  return fmt::format("Nearly all decisions and labels are {} or {}. A few are {}, and count as not positive. {}",
+                     shown(classes.names()[negative]), shown(classes.names()[classes.scored_class()]),
+                     shown_list(strays), drop_strays);
+}
+
+/// The decisions have just two classes and the labels more, or the other way round.
+std::string strays_on_one_side(const Classes& classes, const ClassTest& is_current) {
+  for (const auto side : {&Classes::Use::decisions, &Classes::Use::labels}) {
+    std::vector<std::string> usual;
+    std::vector<std::string> strays;
+    for (const ClassId id : classes.order()) {
+      if (classes.uses()[id].*side > 0) {
+        usual.push_back(classes.names()[id]);
+      } else if (is_current(id)) {
+        strays.push_back(classes.names()[id]);
+      }
+    }
+    if (usual.size() != 2 || strays.empty() || classes.all_uses().*side < 20) continue;
+    const bool decided = side == &Classes::Use::decisions;
+    return fmt::format(
+        "All {} are {} or {}, but some {} are {}, so the figures are averages over all of these. {} If they are real, "
+        "list them there too.",
+        decided ? "decisions" : "labels", shown(usual[0]), shown(usual[1]), decided ? "labels" : "decisions",
+        shown_list(strays), drop_strays);
+  }
+  return "";
+}
+
 /// `since` is the uptime from which a class may still be in a window.
 std::string class_mismatch(const Classes& classes, Millis since) {
   if (classes.fixed()) return "";
@@ -81,29 +131,12 @@ std::string class_mismatch(const Classes& classes, Millis since) {
   if (const auto& twins = classes.lookalikes(); twins && is_current(twins->first) && is_current(twins->second)) {
     return fmt::format(
         "{} and {} count as two classes, and differ only in letter case or Unicode form. Send one spelling, or make "
-        "them one with the model setting `aliases`.",
+        "them one with the model setting `aliases`, and in a daemon raise `generation` to count afresh.",
         shown(classes.names()[twins->first]), shown(classes.names()[twins->second]));
   }
 
-  // Beside a named positive class, the others are strays only if they are rare.
-  const Task task = classes.task();
-  const bool of_bits = classes.scored_class() == 1;
-  const ClassId negative = of_bits && classes.contains(0) ? 0 : classes.main_negative();
-  std::vector<std::string> strays;
-  std::int64_t uses = 0;
-  for (const ClassId id : classes.order()) {
-    if (id == classes.scored_class() || id == negative) continue;
-    uses += classes.uses()[id].total();
-    if (is_current(id)) strays.push_back(classes.names()[id]);
-  }
-  const bool nearly_bits = of_bits && negative == 0;
-  if (strays.empty() || (!task.is_binary() && !nearly_bits) || 20 * uses > classes.all_uses().total()) return "";
-  return fmt::format(
-      "Nearly all decisions and labels are {} or {}, and a few are {}, {}. If they are mistakes, set "
-      "`classes` (--classes), which rejects them. A label that is not known yet should be null.",
-      shown(classes.names()[negative]), shown(classes.names()[classes.scored_class()]), shown_list(strays),
-      task.is_binary() ? "which count as not positive"
-                       : "which are over 1%, so the figures are averages over all classes");
+  return classes.task().is_binary() ? strays_beside_positive(classes, is_current)
+                                    : strays_on_one_side(classes, is_current);
 }
 
 Millis longest_window(const ModelSettings& settings) {

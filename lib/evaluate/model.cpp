@@ -150,9 +150,15 @@ void Model::take_turns(std::span<const Turn> turns, std::span<const Example> who
   }
 }
 
-void Model::note_rejected(Reason commonest, std::uint64_t lines) {
-  evidence_.rejected.add(static_cast<std::int64_t>(lines), static_cast<std::int64_t>(lines));
-  evidence_.rejection_reason = commonest;
+void Model::note_rejected(const Intake& intake, NameId name) {
+  std::uint64_t most = 0;
+  for (auto count = intake.rejected.lower_bound({name, {}});
+       count != intake.rejected.end() && count->first.first == name; ++count) {
+    const auto lines = static_cast<std::int64_t>(count->second);
+    evidence_.rejected.add(lines, lines);
+    if (count->second > most) evidence_.rejection_reason = count->first.second;
+    most = std::max(most, count->second);
+  }
 }
 
 Millis Model::patience() const {

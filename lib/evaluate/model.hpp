@@ -29,7 +29,8 @@ class Model {
   /// Empties the buffer of changes. `batch` is that of the events that caused them, if any did.
   void consume(const Batch* batch = nullptr);
   void take_turns(std::span<const Turn> turns, std::span<const Example> whole_turns);
-  void note_rejected(Reason commonest, std::uint64_t lines);
+  /// Takes the lines of a batch that were rejected under its name.
+  void note_rejected(const Intake& intake, NameId name);
 
   // These go as far as `budget` allows, and take the work done from it.
   /// Settles, tests and expires what is due in the join.

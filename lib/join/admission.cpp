@@ -249,6 +249,9 @@ void Admission::repeat(const Prediction& prediction, Ref ref) {
   const ClassId actual = prediction.example.actual;
   const Record& record = (*table_)[ref];
   const bool had_label = record.labelled();
+  // A message that is sent again comes sooner. This is more likely a new case, which cannot be told from the old one.
+  if (!prediction.stated && record.has_real_label() && record.age(ledger_->clock()) > 10 * minute)
+    ++ledger_->changes().signs.untimed;
   std::optional<JoinResult> result;
   if (actual != no_class && actual != matcher_->own_label(ref)) {
     const bool by_outcome = record.has_real_label() && record.source != Source::own_line;

@@ -202,12 +202,14 @@ void Ledger::skip_turn(Ref ref) {
 void Ledger::give_turn(Ref ref) {
   const Record& record = (*ring_)[ref];
   if (record.tested) return;
-  const bool is_case = ring_->get(ref, Extra::repeat) == 1;
+  const bool is_case = ring_->get(ref, Extra::repeat) == 1 && !record.provisional;
   changes_->turns.emplace_back(std::min<Instant>(record.time, clock_->now), record.version,
                                is_case ? record.label() : no_class, record.predicted);
   if (rules_->whole_turns[record.version]) {
-    read(ref, changes_->whole_turns.emplace_back());
-    changes_->keep(changes_->whole_turns.back());
+    Example& example = changes_->whole_turns.emplace_back();
+    read(ref, example);
+    changes_->keep(example);
+    if (record.provisional && !rules_->defers_rounds) example.actual = no_class;
   }
   skip_turn(ref);
 }

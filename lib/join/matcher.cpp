@@ -34,8 +34,8 @@ void Matcher::split_outcomes(std::uint64_t key) {
   }
 }
 
-void Matcher::load(const History& history, std::size_t from) {
-  refs_.assign(history.refs.begin() + static_cast<std::ptrdiff_t>(from), history.refs.end());
+void Matcher::load(std::span<const Ref> refs) {
+  refs_.assign(refs.begin(), refs.end());
   events_.clear();
   for (const Ref ref : refs_) {
     const Record& record = (*table_)[ref];
@@ -45,24 +45,29 @@ void Matcher::load(const History& history, std::size_t from) {
                        outcome ? table_->ring().get(ref, Extra::label_weight) : 1, record.rescored});
   }
   apply_rounds(events_, ledger_->rules().reach);
-  has_untimed_ = history.untimed > 0;
   comes_back_ = std::ranges::any_of(events_, [](const RoundEvent& one) { return one.rescored || one.repeat > 1; });
 }
 
 void Matcher::resolve(Ref changed) {
   const History history = table_->find((*table_)[changed].key);
   const auto record_at = [&](std::size_t place) -> const Record& { return (*table_)[history.refs[place]]; };
-  // Nothing before a round that was scored anew depends on what follows.
-  std::size_t from = history.refs.size() - 1;
-  while (history.refs[from] != changed) --from;
-  while (from > 0 && (--from == 0 || !record_at(from).rescored || !record_at(from - 1).is_outcome())) {
-  }
-  load(history, from);
+  // A round that was scored anew does not depend on what is before it, nor that on it.
+  const auto starts_anew = [&](std::size_t place) {
+    return record_at(place).rescored && record_at(place - 1).is_outcome();
+  };
+  const auto place = static_cast<std::size_t>(std::find(history.refs.rbegin(), history.refs.rend(), changed).base() -
+                                              history.refs.begin() - 1);
+  std::size_t from = std::max<std::size_t>(place, 1) - 1;
+  while (from > 0 && !starts_anew(from)) --from;
+  // One round more is read, to tell whether an outcome stands before a prediction.
+  std::size_t to = place + 1;
+  for (int rounds = 0; to < history.refs.size() && (!starts_anew(to) || ++rounds < 2);) ++to;
+  load(history.refs.subspan(from, to - from));
   apply(false);
 }
 
 void Matcher::resolve_all(std::uint64_t key, bool settles) {
-  load(table_->find(key), 0);
+  load(table_->find(key).refs);
   apply(settles);
 }
 
@@ -77,6 +82,7 @@ void Matcher::apply(bool settles) {
       continue;
     }
     record.rescored = event.rescored;
+    record.provisional = event.has_choice && !settles && (record.provisional || record.fresh);
     if (event.label != RoundEvent::none) {
       const RoundEvent& outcome = events_[event.label];
       record.label_stated = outcome.stated;
@@ -127,7 +133,7 @@ void Matcher::note_signs(std::size_t place, JoinResult result) {
   const bool follows_outcome = place > 0 && events_[place - 1].is_outcome;
   signs.corrections += result == JoinResult::superseded || (result == JoinResult::corrected && follows_outcome) ? 1 : 0;
   if (!comes_back_) return;
-  signs.untimed += has_untimed_ ? 1 : 0;
+  signs.untimed += !events_[place].stated || (place > 0 && !events_[place - 1].stated) ? 1 : 0;
   bool after_several = false;
   for (std::size_t before = place; before-- > 0 && !events_[before].is_outcome && !after_several;)
     after_several = events_[before].repeat > 1;
@@ -171,7 +177,7 @@ template <class Visit> void Matcher::for_each_partner(const Visit& visit) const 
 
 void Matcher::note_pairs(std::uint64_t key) {
   if (!ledger_->rules().rival) return;
-  load(table_->find(key), 0);
+  load(table_->find(key).refs);
   for_each_partner([&](Ref ref, std::optional<Ref> rival) { ledger_->pair(ref, rival, Ledger::Pairing::record_only); });
 }
 

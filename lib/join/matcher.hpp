@@ -24,8 +24,8 @@ class Matcher {
   [[nodiscard]] ClassId own_label(Ref ref) const;
 
  private:
-  /// Applies the rules to a history from `from` on.
-  void load(const History& history, std::size_t from);
+  /// Applies the rules to a history, or to whole rounds of one.
+  void load(std::span<const Ref> refs);
   void apply(bool settles);
   void count_outcome(std::size_t place);
   void note_signs(std::size_t place, JoinResult result);
@@ -39,7 +39,6 @@ class Matcher {
   std::vector<RoundEvent> events_;
   /// By outcome: the most telling thing that it did to a prediction.
   std::vector<JoinResult> effects_;
-  bool has_untimed_ = false;
   bool comes_back_ = false;
 };
 

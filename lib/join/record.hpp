@@ -102,7 +102,10 @@ struct Record {
   /// It has had its turn at the drop test.
   bool tested : 1;
   bool has_extras : 1;
-  std::uint64_t unused : 3;
+  /// Several outcomes were there before it came, so its own may be one of the earlier ones, once the rest of its id's
+  /// predictions have come too.
+  bool provisional : 1;
+  std::uint64_t unused : 2;
 
   [[nodiscard]] bool is_prediction() const { return kind == Kind::prediction; }
   [[nodiscard]] bool is_outcome() const { return kind == Kind::outcome; }
@@ -145,6 +148,7 @@ struct Record {
                   example.measure,
                   outcome,
                   false,
+                  false,
                   0};
   }
   static Record of_outcome(std::uint64_t key, ClassId actual, Instant time, bool stated, const Clock& clock) {
@@ -177,6 +181,7 @@ struct Record {
     version = bits(version, 8);
     measure = bits(measure, 2);
     rescored = bits(rescored, 1);
+    provisional = bits(provisional, 1);
   }
 };
 #pragma pack(pop)

@@ -77,7 +77,9 @@ void apply_rounds(Events events, Reach reach) {
   for (auto start = events.begin(); start != events.end(); ++round) {
     const auto middle = std::find_if(start, events.end(), [](const RoundEvent& event) { return event.is_outcome; });
     const auto end = std::find_if(middle, events.end(), [](const RoundEvent& event) { return !event.is_outcome; });
-    for (auto prediction = start; prediction != middle; ++prediction) prediction->round = round;
+    for (auto prediction = start; prediction != middle; ++prediction) {
+      prediction->round = round;
+    }
     for (auto outcome = middle; outcome != end; ++outcome) {
       const bool repeats = outcome != middle && outcome->says_the_same_as(outcome[-1]);
       outcome->label = repeats ? outcome[-1].label : static_cast<std::uint32_t>(outcome - events.begin());
@@ -87,6 +89,8 @@ void apply_rounds(Events events, Reach reach) {
       outcome->unmatched = !repeats && !of_earlier && !of_later;
     }
     if (middle != end) {
+      for (auto prediction = start; prediction != middle; ++prediction)
+        prediction->has_choice = end[-1].label != middle->label;
       label_round({start, middle}, {middle, end}, reach);
     } else if (start != events.begin()) {
       label_latecomers({start, middle}, start[-1], reach);

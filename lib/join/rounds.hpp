@@ -51,6 +51,8 @@ struct RoundEvent {
   std::uint16_t repeat = 1;
   /// Predictions with the same number are about the same case.
   std::uint32_t round = 0;
+  /// The outcomes that follow a prediction's round disagree.
+  bool has_choice = false;
   /// An outcome that no prediction has a use for.
   bool unmatched = false;
 

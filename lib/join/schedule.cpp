@@ -7,6 +7,9 @@ namespace {
 
 using Cursor = Ring::Cursor;
 
+/// How long a turn waits for the rest of a backfill to show which outcome is its own.
+constexpr Millis provisional_wait = minute;
+
 }  // namespace
 
 void Schedule::arrived(const Record& prediction) {
@@ -79,6 +82,7 @@ void Schedule::give_turns(std::ptrdiff_t& budget, const std::function<Millis()>&
     if (!record.is_prediction() || record.tested) return true;
     if (budget <= 0 || !record.settled) return false;
     // With every earlier prediction labelled, order cannot mislead. Only a missing label needs waiting for.
+    if (record.provisional && record.age(ledger_->clock()) < provisional_wait) return false;
     if (!record.labelled()) {
       if (!known_patience) known_patience = is_held() ? longest_wait : patience();
       if (record.age(ledger_->clock()) < *known_patience) return false;

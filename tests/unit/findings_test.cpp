@@ -69,8 +69,10 @@ TEST_CASE("a large share of rejected lines is a finding, and a small one is not"
   const auto one_in = [](int period) { return [period](int id) { return example(id % period == 0 ? 7 : 0.9, 1); }; };
   rig.send(lines_for(0, 2000, one_in(3)));
   CHECK(says(finding(rig, "rejected_events"), "bad_score"));
-  for (int batch = 0; batch < 2; ++batch) rig.send(lines_for(0, 1100, one_in(100)));
-  CHECK(finding(rig, "rejected_events").empty());
+  for (const int size : {9600, 960, 960, 960, 9600}) {
+    rig.send(lines_for(0, size, one_in(16)));
+    CHECK(finding(rig, "rejected_events").empty());
+  }
 }
 
 TEST_CASE("ids that come back are a finding only where the rule may mislead") {
@@ -99,8 +101,10 @@ TEST_CASE("ids that come back are a finding only where the rule may mislead") {
                       outcome(id, 1, at(time + 2));
              }),
              "several predictions"));
+  CHECK(says(after_nights([](int id, double, Instant) { return prediction(id, 0.9) + outcome(id, 1); }), "count once"));
   CHECK(says(after_nights([](int id, double score, Instant) {
-               return prediction(id, 0.9) + outcome(id, score == 0.1 || score == 0.3);
+               const int own = id + static_cast<int>(1000 * score);
+               return prediction(own, 0.9) + outcome(own, 0) + outcome(own, 1);
              }),
              "correct one another"));
 }
@@ -139,6 +143,20 @@ TEST_CASE("with `positive`, the headline is that class against any number of oth
   CHECK(scored.get("recall") == 1);
   CHECK(scored.get("roc_auc") == 1);
   CHECK(scored.get("class_roc_auc", {"fish"}) == 0);
+}
+
+TEST_CASE("classes that only the labels have are a finding, however common, and a rare real class is none") {
+  for (const int period : {1000, 4}) {
+    Rig rig;
+    rig.send(lines_for(
+                 0, 1000,
+                 [&](int id) { return decision(id % 2 == 0 ? "ham" : "spam", id % period == 0 ? "unknown" : "ham"); }) +
+             decision("spam", "spam"));
+    CHECK(says(finding(rig, "class_mismatch"), "unknown"));
+  }
+  Rig rig;
+  rig.send(lines_for(0, 1000, [](int id) { return id % 25 == 0 ? decision("2", "2") : bits(id); }));
+  CHECK(finding(rig, "class_mismatch").empty());
 }
 
 TEST_CASE("a class that is common cannot be dropped") {

@@ -156,6 +156,25 @@ TEST_CASE("after compare_to changes, a correction takes out no pair that was nev
   CHECK(rig.get("paired_examples", {"b"}) == 3);
 }
 
+TEST_CASE("a backfill with the outcomes first shows the drop test no label of another round") {
+  Rig rig;
+  Dice dice{2};
+  std::string outcomes;
+  std::vector<std::string> nights(20);
+  for (std::size_t night = 0; night < nights.size(); ++night) {
+    const Instant time = Rig::start - ((30 - night) * day);
+    for (int id = 0; id < 500; ++id) {
+      const int actual = dice.bit(0.4);
+      nights[night] += prediction(id, dice.chance(actual == 1 ? 0.9 : 0.05) ? 0.9 : 0.1, at(time));
+      outcomes += outcome(id, actual, at(time + hour));
+    }
+  }
+  rig.send(outcomes);
+  for (const std::string& night : nights) rig.send(night);
+  CHECK(rig.drop_test().drops() == 0);
+  CHECK(rig.drop_test().baseline({}) > 0.85);
+}
+
 TEST_CASE("labels on their own lines teach the drop test nothing of how long outcomes take") {
   Rig rig;
   Dice dice{1};

@@ -55,7 +55,8 @@ function renderHeadline({model, version, frame: {figures}}) {
 
 function renderFindings({model}) {
   show('findings', model.findings.length);
-  fill('findings', el('h2', '', 'These figures may mislead'), model.findings.map(({message}) => el('p', '', message)));
+  fill('findings', el('h2', '', 'These figures may mislead'), model.findings.map(({message}) =>
+    el('p', '', message.split('`').map((part, index) => index % 2 ? el('code', '', part) : part))));
 }
 
 function summary({model, frame: {figures}}) {

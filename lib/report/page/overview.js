@@ -49,8 +49,10 @@ function renderOverview(report) {
   const matches = report.models.filter(model => model.name.toLowerCase().includes(wanted))
     .sort((a, b) => hasDrop(b) - hasDrop(a) || order.compare(a.name, b.name));
   const dropped = report.models.filter(hasDrop).length;
+  const doubted = report.models.filter(model => model.findings.length).length;
   fill('overview-summary', `${count(report.models.length)} monitored · `,
-    dropped ? el('b', 'bad', `${count(dropped)} with a recall drop`) : 'no recall drops');
+    dropped ? el('b', 'bad', `${count(dropped)} with a recall drop`) : 'no recall drops',
+    doubted && ` · ${count(doubted)} in doubt`);
   fill('model-list', matches.slice(0, MAX_MODEL_CARDS).map(modelCard));
   fill('overview-more', !matches.length && 'No model matches.',
     matches.length > MAX_MODEL_CARDS && `Showing ${MAX_MODEL_CARDS} of ${count(matches.length)}. Filter for the rest.`);
