@@ -68,7 +68,7 @@ bool Admission::pass_through(const Example& prediction, bool has_id) {
   const bool labelled = prediction.actual != no_class;
   const bool outside = !sampler_->admits(prediction.key);
   const bool in_turn =
-      !(rules.holds_timed && prediction.time != no_time) && table_->ring().is_at_end(Ring::Cursor::turn);
+      (!rules.holds_timed || prediction.time == no_time) && table_->ring().is_at_end(Ring::Cursor::turn);
   const auto give_turn = [&](const Example& example) {
     changes.turns.emplace_back(example.predicted_at, example.version, example.actual, example.predicted);
     if (rules.whole_turns[example.version]) changes.whole_turns.push_back(example);

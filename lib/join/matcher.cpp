@@ -135,8 +135,8 @@ void Matcher::note_signs(std::size_t place, JoinResult result) {
   if (!comes_back_) return;
   signs.untimed += !events_[place].stated || (place > 0 && !events_[place - 1].stated) ? 1 : 0;
   bool after_several = false;
-  for (std::size_t before = place; before-- > 0 && !events_[before].is_outcome && !after_several;)
-    after_several = events_[before].repeat > 1;
+  for (std::size_t next = place; next > 0 && !events_[next - 1].is_outcome && !after_several; --next)
+    after_several = events_[next - 1].repeat > 1;
   signs.after_several += after_several ? 1 : 0;
 
   const bool carries_its_time = place > 0 && events_[place - 1].time == events_[place].time;

@@ -66,12 +66,9 @@ class FieldWriter {
   /// Items that have a `row_bytes` and a `code`, as row_bits.hpp describes, or else numbers.
   template <class Items> void rows(unsigned tag, const Items& items) {
     using Item = typename Items::value_type;
-    const std::string_view memory{reinterpret_cast<const char*>(items.data()), items.size() * sizeof(Item)};
-    if constexpr (std::is_arithmetic_v<Item>) {
-      (*this)(tag, memory);
-    } else if (lies_as_its_row<Item>()) {
-      (*this)(tag, memory);
-    } else {
+    if (lies_as_its_row<Item>()) {
+      (*this)(tag, std::string_view{reinterpret_cast<const char*>(items.data()), items.size() * sizeof(Item)});
+    } else if constexpr (!std::is_arithmetic_v<Item>) {
       start(tag, Wire::bytes).varint(items.size() * Item::row_bytes);
       char* row = out_->extend(items.size() * Item::row_bytes);
       for (Item item : items) {

@@ -47,7 +47,9 @@ template <std::size_t Bytes, bool Loading> class RowBits {
 
 /// Whether an item lies in memory just as its row does, bit for bit, so that a list of them can be copied whole.
 template <class Item> bool lies_as_its_row() {
-  if constexpr (sizeof(Item) != Item::row_bytes) {
+  if constexpr (std::is_arithmetic_v<Item>) {
+    return true;
+  } else if constexpr (sizeof(Item) != Item::row_bytes) {
     return false;
   } else {
     static const bool same =

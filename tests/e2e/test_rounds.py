@@ -39,16 +39,17 @@ def test_a_replay_says_the_same_for_any_order_of_files_and_rows(recalld, replay,
 
 def test_periods_hold_each_night_with_its_own_labels(recalld, save):
     predictions, outcomes = nightly(2)
-    result = recalld("replay", save("o.csv", as_csv(outcomes)), save("p.csv", as_csv(predictions)), "--field", "id=user",
-                     "--field", "time=at", "--every", "1d", "--format", "csv")
+    result = recalld("replay", save("o.csv", as_csv(outcomes)), save("p.csv", as_csv(predictions)),
+                     "--field", "id=user", "--field", "time=at", "--every", "1d", "--format", "csv")
     found = [float(row["accuracy"]) for row in csv.DictReader(io.StringIO(result.stdout))]
-    assert found == pytest.approx([Truth(EXAMPLES[n:n + USERS]).figures["accuracy"] for n in range(0, USERS * DAYS, USERS)])
+    nights = [Truth(EXAMPLES[n:n + USERS]) for n in range(0, USERS * DAYS, USERS)]
+    assert found == pytest.approx([night.figures["accuracy"] for night in nights])
 
 
 def test_outcomes_dated_before_their_predictions_are_a_finding_in_a_replay(recalld, save):
     predictions, outcomes = nightly(0)
-    result = recalld("replay", save("p.csv", as_csv(predictions)), save("o.csv", as_csv(outcomes)), "--field", "id=user",
-                     "--field", "time=at")
+    result = recalld("replay", save("p.csv", as_csv(predictions)), save("o.csv", as_csv(outcomes)),
+                     "--field", "id=user", "--field", "time=at")
     assert result.returncode == 0
     assert "reused_ids" in result.stderr and "dated before" in result.stderr
 
@@ -73,7 +74,8 @@ def test_an_id_of_several_fields_is_spelled_alike_by_send_and_the_daemon(recalld
 
 def test_a_finding_is_in_the_metrics_the_api_and_the_log_until_it_clears(daemon):
     def pairs(start, count):
-        return [event for n in range(start, start + count) for event in ({"id": n, "score": 0.9}, {"id": n, "actual": 1})]
+        return [event for n in range(start, start + count)
+                for event in ({"id": n, "score": 0.9}, {"id": n, "actual": 1})]
 
     daemon.post(pairs(0, 1_000))
     daemon.post([{"id": f"other-{n}", "actual": 1} for n in range(5_000)])

@@ -163,6 +163,7 @@ void Auditor::forget(Held& prediction) {
     if (const auto found = outcome_of(events, index); found && *found < index) other.kept = other.label;
   }
   std::vector<bool> rescored;
+  rescored.reserve(events.size());
   for (std::size_t index = 0; index < events.size(); ++index)
     rescored.push_back(!events[index]->is_outcome && (is_rescored(events, index) || index > place));
   for (std::size_t index = 0; index < events.size(); ++index) events[index]->follows_forgotten = rescored[index];

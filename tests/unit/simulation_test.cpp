@@ -218,7 +218,7 @@ TEST_CASE("in a full join, an id that is scored every day keeps its own labels, 
     CAPTURE(seed);
     Dice dice{seed};
     const AuditSettings settings{day};
-    Rig rig{yaml_of(settings) + "limits: {join_memory: 16KiB}", seed};
+    Rig rig{yaml_of(settings) + "limits: {join_memory: 256KiB}", seed};
     Auditor auditor{settings, rig.clock.now};
     int others = 1000;
     for (int round = 0; round < 12; ++round) {
@@ -228,7 +228,9 @@ TEST_CASE("in a full join, an id that is scored every day keeps its own labels, 
           const auto actual = is_outcome ? std::optional{dice.below(2)} : std::nullopt;
           const AuditEvent event{id, is_outcome, rig.clock.now, 0, (1 + id + (80 * round)) / 1024.0, actual};
           auditor.add(event);
-          lines += line_of(event) + line_of({++others, false, {}, 1, 0.5});
+          lines += line_of(event);
+          // These fill several chunks, so that a sweep is often still under way.
+          for (int count = 0; count < 8; ++count) lines += line_of({++others, false, {}, 1, 0.5});
         }
         rig.send(lines);
         rig.pass(10);
