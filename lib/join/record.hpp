@@ -24,6 +24,7 @@ enum class Extra : std::uint8_t {
 /// What each stands for in a record that lacks it.
 inline constexpr std::array<double, 7> extra_defaults{1, 1, no_time, no_class, 1, -1, 0};
 
+#pragma pack(push, 2)
 /// Where a record keeps what does not fit in it: words of its chunk, in the order value, extras, segments, scores.
 struct Extras {
   std::uint32_t offset;
@@ -41,7 +42,6 @@ struct Extras {
 };
 
 /// A prediction with its label, or an outcome. With its share of the index it takes under 48 bytes.
-#pragma pack(push, 2)
 struct Record {
   enum class Kind : std::uint8_t {
     gone,
