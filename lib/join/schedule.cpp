@@ -17,7 +17,7 @@ void Schedule::arrived(const Record& prediction) {
   // Deferred rounds all settle at the end.
   const bool late = time < latest_ - std::min(ledger_->rules().settle / 1024, minute);
   if (late && !prediction.settled && !ledger_->rules().defers_rounds) {
-    stragglers_.emplace_back(time, prediction.key);
+    stragglers_.emplace_back(time, std::uint64_t{prediction.key});
     std::ranges::push_heap(stragglers_, std::greater{});
   }
   latest_ = std::max(latest_, time);

@@ -59,7 +59,7 @@ void Table::link_another(Ref ref, std::size_t held) {
   if (history == nullptr) {
     const History few = find(record.key);
     for (const Ref other : few.refs) index_->erase(record.key, other);
-    history = &(long_[record.key] = {{few.refs.begin(), few.refs.end()}, few.predictions, few.untimed});
+    history = &(long_[std::uint64_t{record.key}] = {{few.refs.begin(), few.refs.end()}, few.predictions, few.untimed});
   }
   const auto place = static_cast<std::ptrdiff_t>(place_of(record, {history->refs}));
   history->refs.insert(history->refs.begin() + place, ref);
@@ -79,7 +79,7 @@ void Table::erase(Ref ref) {
   if (LongHistory* history = long_history(record.key)) {
     history->refs.erase(std::ranges::find(history->refs, ref));
     count(*history, record, -1);
-    if (history->refs.empty()) long_.erase(record.key);
+    if (history->refs.empty()) long_.erase(std::uint64_t{record.key});
   } else {
     index_->erase(record.key, ref);
   }
