@@ -237,7 +237,7 @@ class Daemon(Server):
 class Prometheus(Server):
     def __init__(self, folder, targets, rule_files=(), alertmanager=None):
         config = {
-            "global": {"scrape_interval": "1s", "scrape_timeout": "1s", "evaluation_interval": "1s"},
+            "global": {key: f"{SLOWDOWN}s" for key in ("scrape_interval", "scrape_timeout", "evaluation_interval")},
             "rule_files": [str(path) for path in rule_files],
             "scrape_configs": [{"job_name": "recalld", "static_configs": [{"targets": list(targets)}]}],
         }
